@@ -1,0 +1,74 @@
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+STALE_AFTER = timedelta(hours=24)
+
+
+class Shipment(models.Model):
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Not yet shipped")
+        IN_TRANSIT = "in_transit", _("In transit")
+        OUT_FOR_DELIVERY = "out_for_delivery", _("Out for delivery")
+        DELIVERED = "delivered", _("Delivered")
+        EXCEPTION = "exception", _("Delivery problem")
+        RETURNING = "returning", _("Returning to the shop")
+        RETURNED = "returned", _("Returned to the shop")
+
+    order = models.ForeignKey(
+        "orders.Order", models.CASCADE, related_name="shipments", verbose_name=_("order")
+    )
+    carrier = models.CharField(_("carrier"), max_length=64)
+    tracking_number = models.CharField(_("tracking number"), max_length=100, db_index=True)
+    status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.PENDING)
+    estimated_delivery = models.DateField(_("estimated delivery"), null=True, blank=True)
+    shipped_at = models.DateTimeField(_("shipped at"), null=True, blank=True)
+    delivered_at = models.DateTimeField(_("delivered at"), null=True, blank=True)
+    checked_at = models.DateTimeField(_("last confirmed"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("shipment")
+        verbose_name_plural = _("shipments")
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(name="one_row_a_parcel", fields=["order", "carrier", "tracking_number"])
+        ]
+
+    def __str__(self) -> str:
+        return self.tracking_number
+
+    @property
+    def is_on_its_way(self) -> bool:
+        return self.status in (self.Status.IN_TRANSIT, self.Status.OUT_FOR_DELIVERY, self.Status.EXCEPTION)
+
+    @property
+    def has_arrived(self) -> bool:
+        """At the customer's or back at the shop, so the carrier has no more to say."""
+        return self.status in (self.Status.DELIVERED, self.Status.RETURNED)
+
+    @property
+    def is_overdue(self) -> bool:
+        due = self.estimated_delivery
+        return not self.has_arrived and due is not None and due < timezone.localdate()
+
+    @property
+    def is_stale(self) -> bool:
+        return not self.has_arrived and self.checked_at < timezone.now() - STALE_AFTER
+
+
+class TrackingEvent(models.Model):
+    shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="events")
+    at = models.DateTimeField(_("time"))
+    status = models.CharField(_("status"), max_length=20, choices=Shipment.Status)
+    description = models.CharField(_("description"), max_length=500, blank=True)
+    location = models.CharField(_("location"), max_length=200, blank=True)
+
+    class Meta:
+        verbose_name = _("tracking event")
+        verbose_name_plural = _("tracking events")
+        ordering = ["-at", "-id"]
+
+    def __str__(self) -> str:
+        return self.description

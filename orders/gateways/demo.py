@@ -1,0 +1,39 @@
+"""A simulated gateway. A word in the order's payment reference makes it misbehave."""
+
+import time
+
+from django.conf import settings
+
+from orders.gateways.base import GatewayError, Outcome
+from orders.models import DemoPayout, Refund
+
+
+class DemoGateway:
+    def refund(self, refund: Refund) -> Outcome:
+        fault = self._call(refund)
+        if "DECLINE" in fault:
+            return Outcome(Refund.State.FAILED, error="The demo gateway declined the refund.")
+        DemoPayout.objects.get_or_create(
+            key=refund.id, defaults={"order_id": refund.order_id, "amount": refund.amount}
+        )
+        if "LOST" in fault:
+            raise GatewayError("The demo gateway's reply was lost.")
+        return Outcome(
+            Refund.State.PENDING if "SLOW" in fault else Refund.State.PAID, self._reference(refund)
+        )
+
+    def find(self, refund: Refund) -> Outcome | None:
+        self._call(refund)
+        if DemoPayout.objects.filter(key=refund.id).exists():
+            return Outcome(Refund.State.PAID, self._reference(refund))
+        return None
+
+    def _call(self, refund: Refund) -> str:
+        time.sleep(settings.DEMO_DELAY)
+        fault = refund.payment_reference.upper()
+        if "DOWN" in fault:
+            raise GatewayError("The demo gateway did not answer.")
+        return fault
+
+    def _reference(self, refund: Refund) -> str:
+        return f"demo_{refund.id.hex[:12]}"

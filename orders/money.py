@@ -1,0 +1,24 @@
+"""Amounts are Decimals, and each currency has its own number of decimal places."""
+
+from decimal import ROUND_HALF_UP, Decimal
+
+from babel.numbers import format_currency, get_currency_precision
+from django.conf import settings
+
+
+def smallest_unit(currency: str) -> Decimal:
+    return Decimal(1).scaleb(-get_currency_precision(currency))
+
+
+def rounded(amount: Decimal, currency: str) -> Decimal:
+    return amount.quantize(smallest_unit(currency), ROUND_HALF_UP)
+
+
+def plain(amount: Decimal, currency: str) -> str:
+    """The decimal string that frames and tool results carry: `680.00`."""
+    return str(rounded(amount, currency))
+
+
+def display(amount: Decimal, currency: str) -> str:
+    """`¥680.00`. The shop's currency picks the symbols, so that a bare `¥` is never the other yen."""
+    return format_currency(amount, currency, locale="zh" if settings.CURRENCY == "CNY" else "en")

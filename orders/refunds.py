@@ -1,0 +1,118 @@
+"""A refund is a committed row before it is a call to a gateway."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from orders import gateways, money
+from orders.errors import Refusal
+from orders.gateways.base import GatewayError, Outcome
+from orders.models import Order, Refund
+from orders.pricing import Line
+from orders.services import audit, lock_order, set_status
+from orders.signals import refund_changed
+
+log = logging.getLogger(__name__)
+
+State = Refund.State
+UNSETTLED = (State.PENDING, State.UNKNOWN)
+BY_HAND = (State.OWED, State.FAILED)
+# Longer than a gateway's two calls can take, so that one worker at a time has the refund.
+CLAIM = timedelta(seconds=25)
+LINGERING = timedelta(minutes=15)
+
+
+def grant(order: Order, amount: Decimal, lines: Sequence[Line], actor: str) -> Refund:
+    """Reserve the amount and the items. The caller holds the order's lock."""
+    order.granted += amount
+    order.save(update_fields=["granted"])
+    for line in lines:
+        order.items.filter(line=line["line"]).update(
+            refunded_quantity=F("refunded_quantity") + line["quantity"]
+        )
+    automatic = gateways.for_name(order.gateway) is not None
+    refund = Refund.objects.create(
+        order=order,
+        amount=amount,
+        currency=order.currency,
+        lines=list(lines),
+        gateway=order.gateway if automatic else "manual",
+        payment_reference=order.payment_reference,
+        state=State.PENDING if automatic else State.OWED,
+        due_at=timezone.now() if automatic else None,
+    )
+    audit(order, actor, "refund.granted", refund=str(refund.id), amount=money.plain(amount, order.currency))
+    return refund
+
+
+def pay(refund_id: UUID) -> None:
+    """Ask the gateway to pay, or find out what became of an earlier try. Safe to call at any time."""
+    now = timezone.now()
+    due = Refund.objects.filter(pk=refund_id, state__in=UNSETTLED, due_at__lte=now)
+    if not due.update(due_at=now + CLAIM, attempts=F("attempts") + 1):
+        return
+    refund = Refund.objects.get(pk=refund_id)
+    try:
+        outcome = _ask_gateway(refund)
+    except GatewayError as error:
+        log.warning("Refund %s has an unknown outcome: %s", refund.id, error)
+        outcome = Outcome(State.UNKNOWN, refund.reference, str(error))
+    with transaction.atomic():
+        order = lock_order(refund.order_id)
+        refund.refresh_from_db()
+        if refund.state in UNSETTLED:
+            _record(order, refund, outcome, f"gateway:{refund.gateway}")
+
+
+def _ask_gateway(refund: Refund) -> Outcome:
+    gateway = gateways.for_name(refund.gateway)
+    if gateway is None:
+        raise GatewayError(f"The {refund.gateway} gateway is not configured.")
+    # Gateways forget idempotency keys, so every try after the first looks before it pays.
+    earlier = gateway.find(refund) if refund.attempts > 1 else None
+    return earlier or gateway.refund(refund)
+
+
+@transaction.atomic
+def mark_paid(refund: Refund, reference: str, actor: str) -> None:
+    """Record that staff have paid by hand."""
+    order = lock_order(refund.order_id)
+    refund.refresh_from_db()
+    if refund.state == State.PAID:
+        raise Refusal("already_paid", _("This refund is already paid."))
+    if refund.state in UNSETTLED:
+        raise Refusal("unsettled", _("The gateway may still pay this refund. Wait for its answer."))
+    _record(order, refund, Outcome(State.PAID, reference), actor)
+
+
+def _record(order: Order, refund: Refund, outcome: Outcome, actor: str) -> None:
+    now = timezone.now()
+    changed = refund.state != outcome.state
+    refund.state, refund.reference, refund.error = outcome.state, outcome.reference, outcome.error
+    # The wait grows with the refund's age, not its attempts: a short outage is followed by a quick retry.
+    wait = min(max((now - refund.created_at) / 10, timedelta(seconds=3)), timedelta(hours=1))
+    refund.due_at = now + wait if refund.state in UNSETTLED else None
+    refund.paid_at = now if refund.state == State.PAID else None
+    refund.save()
+    if not changed:
+        return
+    audit(order, actor, f"refund.{refund.state}", refund=str(refund.id), reference=refund.reference)
+    all_granted = order.status == Order.Status.DELIVERED and not order.balance
+    if all_granted and not order.refunds.exclude(state=State.PAID).exists():
+        set_status(order, Order.Status.REFUNDED, actor)
+    transaction.on_commit(lambda: refund_changed.send(Refund, refund_id=refund.id), robust=True)
+
+
+def to_pay_by_hand() -> QuerySet[Refund]:
+    return Refund.objects.filter(state__in=BY_HAND)
+
+
+def lingering() -> QuerySet[Refund]:
+    return Refund.objects.filter(state__in=UNSETTLED, created_at__lt=timezone.now() - LINGERING)

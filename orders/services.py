@@ -1,0 +1,24 @@
+"""Changes to an order. Each one runs in the caller's transaction, on an order that the caller has locked."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from orders.models import AuditEntry, Order
+
+
+def lock_order(order_id: int) -> Order:
+    return Order.objects.select_for_update(no_key=True).get(pk=order_id)
+
+
+def audit(order: Order | None, actor: str, change: str, **detail: Any) -> None:
+    AuditEntry.objects.create(order=order, actor=actor, change=change, detail=detail)
+
+
+def set_status(order: Order, status: str, actor: str) -> None:
+    if order.status == status:
+        return
+    audit(order, actor, f"order.{status}", was=order.status)
+    order.status = status
+    order.updated_at = timezone.now()
+    order.save(update_fields=["status", "updated_at"])
