@@ -1,0 +1,101 @@
+"""What a customer decides: on a card, or with a plain yes or no."""
+
+import re
+import unicodedata
+from uuid import UUID
+
+from csagent.actions import admission, cards
+from csagent.actions.case import Case, case_of
+from csagent.actions.models import Action
+from csagent.conversations.journal import Journal
+from csagent.conversations.models import Conversation
+from orders.services import audit
+
+State = Action.State
+
+# Whole messages only. "Cancel" and "取消" are neither: on a cancellation's card they could mean both.
+YES = re.compile(
+    r"(?:yes|yeah|yep|y|ok|okay|sure|confirm|confirmed|goahead|doit|please|thanks"
+    r"|确认|确定|是的?|好的?|对的?|可以|同意|行|嗯|没问题|吧|谢谢)+"
+)
+NO = re.compile(
+    r"(?:no|nope|n|nevermind|keepit|leaveit|don't|donot|thanks|thankyou"
+    r"|算了|不用了?|不了|不|否|先不|别|不同意|不确认|吧|谢谢)+"
+)
+MERELY_POLITE = re.compile(r"(?:please|thanks|thankyou|吧|谢谢)+")
+WORDS = re.compile(r"[^\s,.!。、~]+")
+
+
+def plain_answer(text: str) -> bool | None:
+    """True for a plain yes, False for a plain no, and None for anything else."""
+    word = "".join(WORDS.findall(unicodedata.normalize("NFKC", text[:60]).lower().replace("’", "'")))
+    if len(text) > 24 or MERELY_POLITE.fullmatch(word):
+        return None
+    return True if YES.fullmatch(word) else False if NO.fullmatch(word) else None
+
+
+def decide(action: Action, approve: bool) -> None:
+    """Deciding twice does nothing. `False` also withdraws a watch, or a request that waits for staff."""
+    with case_of(action) as case:
+        _decide(case, action, approve, Action.Consent.CARD)
+
+
+def decide_in_words(conversation_id: UUID, message_id: UUID, text: str, seen_seq: int | None) -> bool:
+    """Take a message as the answer to the one card that the turn waits on. False if it is not that."""
+    approve = plain_answer(text)
+    if approve is None:
+        return False
+    action_id = _card_just_asked(Conversation.objects.get(pk=conversation_id), seen_seq)
+    if action_id is None:
+        return False
+    action = Action.objects.get(pk=action_id)
+    with case_of(action) as case:
+        book = case.book(conversation_id)
+        if book.has_message(message_id) or _card_just_asked(book.conversation, seen_seq) != action_id:
+            return False
+        book.hear(message_id, text, is_decision=True)
+        _decide(case, action, approve, Action.Consent.TYPED)
+    return True
+
+
+def give_return_tracking(action: Action, number: str) -> bool:
+    with case_of(action) as case:
+        if action.state != State.AWAITING_STAFF or not action.return_address:
+            return False
+        if action.return_tracking != number:
+            action.return_tracking = number
+            action.save(update_fields=["return_tracking"])
+            audit(case.order, _actor(action), "return.sent", action=str(action.id), tracking_number=number)
+            case.announce(action)
+    return True
+
+
+def show_open_requests(book: Journal, customer_id: int) -> None:
+    """A new conversation starts with the cards that the customer may still want to withdraw."""
+    waiting = Action.objects.filter(customer_id=customer_id, state__in=[State.WATCHING, State.AWAITING_STAFF])
+    for action in waiting.select_related("order").order_by("created_at"):
+        book.add("action", cards.as_frame(action))
+
+
+def _card_just_asked(conversation: Conversation, seen_seq: int | None) -> str | None:
+    holds = [call["hold"] for call in conversation.open_calls.values() if "hold" in call]
+    if conversation.turn != Conversation.Turn.WAITING or len({hold["on"] for hold in holds}) != 1:
+        return None
+    # A "yes" that was typed before the card reached the screen was not about it.
+    if seen_seq is not None and seen_seq < min(hold["shown_seq"] for hold in holds):
+        return None
+    return str(holds[0]["on"])
+
+
+def _decide(case: Case, action: Action, approve: bool, how: str) -> None:
+    admission.expire_if_lapsed(case, action)
+    if action.state == State.PROPOSED and approve:
+        admission.consent(case, action, how, _actor(action))
+    elif action.state == State.PROPOSED:
+        case.move(action, State.DECLINED, _actor(action))
+    elif action.can_withdraw and not approve:
+        case.move(action, State.WITHDRAWN, _actor(action))
+
+
+def _actor(action: Action) -> str:
+    return f"customer:{action.customer.external_id}"

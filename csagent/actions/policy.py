@@ -1,0 +1,57 @@
+"""Which requests the agent may finish by itself. Each function gives the reason for staff, or ""."""
+
+from collections.abc import Sequence
+from datetime import datetime, time
+
+from django.conf import settings
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from csagent.actions.models import Action
+from logistics.models import Shipment
+from logistics.services import can_recall
+from orders.models import Order, ShopPolicy
+
+Reason = Action.StaffReason
+
+
+def staff_reason(action: Action, order: Order, parcels: Sequence[Shipment], policy: ShopPolicy) -> str:
+    if action.amount and order.currency != settings.CURRENCY:
+        return Reason.CURRENCY
+    if action.tool == Action.Tool.CANCEL:
+        return for_cancellation(order, parcels) or _for_caps(action, policy)
+    return _for_refund(action, order, parcels, policy) or _for_caps(action, policy)
+
+
+def for_cancellation(order: Order, parcels: Sequence[Shipment]) -> str:
+    if any(parcel.status == Shipment.Status.DELIVERED for parcel in parcels):
+        return Reason.PARTLY_DELIVERED
+    untracked = order.status == Order.Status.SHIPPED and all(
+        parcel.status == Shipment.Status.PENDING for parcel in parcels
+    )
+    if untracked or any(parcel.is_on_its_way and not can_recall(parcel) for parcel in parcels):
+        return Reason.NO_RECALL
+    # Nothing here tells a real warehouse to stop, and nobody may hear "cancelled" of goods that will ship.
+    simulated = settings.DEMO and "demo" in (order.gateway, *(parcel.carrier for parcel in parcels))
+    return "" if simulated else Reason.SHOP
+
+
+def _for_refund(action: Action, order: Order, parcels: Sequence[Shipment], policy: ShopPolicy) -> str:
+    delivered = max((p.delivered_at for p in parcels if p.delivered_at), default=order.placed_at)
+    if (timezone.localdate() - timezone.localdate(delivered)).days > policy.return_window_days:
+        return Reason.WINDOW
+    # Earlier refunds count, or a large one could be had in small parts.
+    return Reason.LIMIT if order.granted + action.amount > policy.refund_limit else ""
+
+
+def _for_caps(action: Action, policy: ShopPolicy) -> str:
+    if not action.amount:
+        return ""
+    midnight = timezone.make_aware(datetime.combine(timezone.localdate(), time.min))
+    today = Action.objects.filter(automatic_at__gte=midnight).aggregate(
+        shop=Sum("amount", default=0),
+        own=Sum("amount", default=0, filter=Q(customer_id=action.customer_id)),
+    )
+    if today["own"] + action.amount > policy.customer_daily_cap:
+        return Reason.CUSTOMER_CAP
+    return Reason.SHOP_CAP if today["shop"] + action.amount > policy.shop_daily_cap else ""

@@ -1,0 +1,138 @@
+"""A tool call becomes an action, or is refused with the reason."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from csagent.actions import admission, cards, conditions, policy, terms
+from csagent.actions.case import Case, attach, open_case
+from csagent.actions.models import Action
+from csagent.agent import Context
+from csagent.conversations.journal import Journal
+from csagent.conversations.text import storable
+from orders.errors import Refusal
+from orders.models import Order, ShopPolicy
+
+State = Action.State
+
+DAY_CONDITIONS = ("if_not_arriving_by", "if_not_shipped_by")
+# A watch outlasts its last day, because most conditions come true only once that day has ended.
+WATCH_GRACE = timedelta(days=2)
+# The model is told which tool to use instead.
+INSTEAD = {"delivered": "refund_order", "not_delivered": "cancel_order"}
+
+
+@dataclass(frozen=True)
+class Request:
+    tool: str
+    conditions: dict[str, str] = field(default_factory=dict)
+    # Units by line, keyed as JSON keys them. Empty is all that is left.
+    items: dict[str, int] = field(default_factory=dict)
+    watch: bool = False
+
+
+def propose(context: Context, order: Order, request: Request, reason: str) -> None:
+    """Answers the call, or leaves it held on the action, in the same transaction."""
+    with open_case(order.customer_id, order.pk) as case:
+        book = case.book(context.conversation_id)
+        call = book.calls.get(context.call)
+        if call is None or "hold" in call:
+            return  # Out of time, or delivered twice.
+        actions = list(case.order.actions.order_by("-created_at")[:50])
+        if earlier := _same_request(actions, book, request):
+            _repeat(case, book, context.call, earlier)
+            return
+        shop = ShopPolicy.current()
+        action = _draft(case, book, request, storable(reason))
+        try:
+            admission.require_writable(shop)
+            admission.require_idle(case, action)
+            _set_terms(case, action, request)
+        except Refusal as refusal:
+            book.answer(context.call, _refused(action, refusal))
+            return
+        admission.make_room(case, action)
+        attach(book, context.call, action)
+        # A message that the model has not read may be a change of mind, so it brings the card back.
+        if shop.confirm_writes or book.conversation.has_unread:
+            if not action.watch_until:
+                action.staff_reason = policy.staff_reason(action, case.order, case.parcels, shop)
+            case.move(action, State.PROPOSED, "agent")
+        else:
+            admission.consent(case, action, Action.Consent.POLICY, "agent")
+
+
+def _same_request(actions: list[Action], book: Journal, request: Request) -> Action | None:
+    conversation = book.conversation
+    for action in actions:
+        here = action.conversation_id == conversation.pk
+        if action.state == State.AWAITING_STAFF and action.tool == request.tool == Action.Tool.CANCEL:
+            return action
+        if action.request != asdict(request):
+            continue
+        # Within a turn even a finished one counts: the model can't refund twice, or nag after a "no".
+        same_turn = here and action.asked_seq == conversation.asked_seq and action.code != "replaced"
+        has_card = here and action.state == State.PROPOSED and not admission.has_lapsed(action)
+        if same_turn or has_card or action.state in (State.RUNNING, State.WATCHING, State.AWAITING_STAFF):
+            return action
+    return None
+
+
+def _repeat(case: Case, book: Journal, key: str, action: Action) -> None:
+    if action.conversation_id == book.conversation.pk:
+        action.asked_seq = book.conversation.asked_seq
+        action.save(update_fields=["asked_seq"])
+        attach(book, key, action)
+        case.announce(action)
+    else:
+        book.add("action", cards.as_frame(action))
+        book.answer(key, cards.as_result(action))
+
+
+def _draft(case: Case, book: Journal, request: Request, reason: str) -> Action:
+    return Action(
+        conversation=book.conversation,
+        customer_id=case.order.customer_id,
+        order=case.order,
+        tool=request.tool,
+        currency=case.order.currency,
+        conditions=request.conditions,
+        reason=reason[:500],
+        request=asdict(request),
+        asked_seq=book.conversation.asked_seq,
+    )
+
+
+def _set_terms(case: Case, action: Action, request: Request) -> None:
+    if request.tool == Action.Tool.CANCEL:
+        agreed = terms.of_cancellation(case.order)
+    else:
+        agreed = terms.of_refund(case.order, {int(line): units for line, units in request.items.items()})
+    action.lines, action.amount = agreed.lines, agreed.amount
+    checks = case.check(action)
+    if not request.watch or conditions.all_true(checks) or not conditions.may_come_true(checks):
+        conditions.require(checks, case.order)
+        return
+    last_day = max(
+        date.fromisoformat(day) for name, day in request.conditions.items() if name in DAY_CONDITIONS
+    )
+    if last_day > timezone.localdate() + timedelta(days=90):
+        raise Refusal("too_far", _("I can watch an order for 90 days at most. Please choose an earlier day."))
+    action.watch_until = last_day + WATCH_GRACE
+
+
+def _refused(action: Action, refusal: Refusal) -> dict[str, Any]:
+    result: dict[str, Any] = {
+        "order_id": action.order.number,
+        "state": State.REFUSED,
+        "code": refusal.code,
+        "message": refusal.message,
+    }
+    if refusal.code in INSTEAD:
+        result["use_instead"] = INSTEAD[refusal.code]
+    if refusal.code.startswith("condition_") and conditions.may_come_true(action.evidence):
+        result["can_watch"] = True
+    return result

@@ -1,0 +1,101 @@
+"""Running tool calls. Whatever happens, each gets exactly one result."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, Final
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+from django.utils import translation
+from pydantic_core import to_jsonable_python
+
+from csagent.agent.history import call_key
+from csagent.agent.registry import TOOLS, Context, ToolError
+from csagent.background import enqueue
+from csagent.conversations.journal import Journal, epoch, journal
+from csagent.conversations.models import Conversation
+from csagent.llm.types import Call
+
+log = logging.getLogger(__name__)
+
+# Returned by a tool that has answered or held its own call, in the transaction of its write.
+HANDLED: Final = object()
+
+RETRY_SECONDS = 15
+DEADLINE_SECONDS = 40
+TIMED_OUT = {"error": "timeout", "message": "The tool did not answer in time. Tell the customer."}
+CRASHED = {"error": "tool_failed", "message": "The tool failed. Tell the customer, and don't guess."}
+
+
+def start(book: Journal, step_seq: int, calls: Sequence[Call]) -> list[str]:
+    """Open a reply's calls and queue the slow ones. Returns the keys of the rest."""
+    now, quick = epoch(), []
+    for index, call in enumerate(calls):
+        key, tool = call_key(step_seq, index), TOOLS.get(call.name)
+        book.calls[key] = {
+            "name": call.name,
+            "arguments": call.arguments,
+            "started": now,
+            "retry_at": now + RETRY_SECONDS,
+            "deadline": now + DEADLINE_SECONDS,
+        }
+        with translation.override(book.conversation.language):
+            label = str(tool.label) if tool else ""
+        book.add("tool", {"call": key, "name": call.name, "state": "running", "label": label})
+        if tool and tool.slow:
+            _queue(book, key)
+        else:
+            quick.append(key)
+    return quick
+
+
+def execute(conversation_id: UUID | str, key: str, *, wake: bool = True) -> None:
+    conversation = Conversation.objects.select_related("customer").filter(pk=conversation_id).first()
+    call = conversation.open_calls.get(key) if conversation else None
+    if conversation is None or call is None or "hold" in call:
+        return
+    customer = conversation.customer.external_id if conversation.customer else None
+    context = Context(customer, conversation.language, conversation.pk, key)
+    with translation.override(conversation.language):
+        result = _run(call["name"], call["arguments"], context)
+    if result is HANDLED:
+        return
+    with journal(conversation_id, wake=wake) as book:
+        if key in book.calls:
+            book.answer(key, result)
+            for card in context.cards:
+                book.add("card", card)
+
+
+def chase(conversation_id: UUID) -> None:
+    """Queue again the calls that a dead process or an emptied queue has lost, and end those out of time."""
+    now = epoch()
+    with journal(conversation_id, wake=False) as book:
+        for key, call in list(book.calls.items()):
+            if now >= call["deadline"]:
+                book.answer(key, call["hold"]["interim"] if "hold" in call else TIMED_OUT)
+            elif now >= call["retry_at"]:
+                call["retry_at"] = now + RETRY_SECONDS
+                _queue(book, key)
+
+
+def _queue(book: Journal, key: str) -> None:
+    enqueue("csagent.agent.tasks.execute_call", str(book.conversation.pk), key)
+
+
+def _run(name: str, arguments: str, context: Context) -> Any:
+    try:
+        if name not in TOOLS:
+            raise ToolError(f"There is no such tool. The tools are: {', '.join(TOOLS)}.", "unknown_tool")
+        result = TOOLS[name].run(context, arguments)
+        if result is HANDLED:
+            return result
+        result = to_jsonable_python(result, inf_nan_mode="strings")
+    except ToolError as error:
+        return error.result
+    except (OperationalError, InterfaceError):
+        raise  # The database is away. The call stays open, and is chased.
+    except Exception:
+        log.exception("The tool %s failed", name)
+        return CRASHED
+    return result if isinstance(result, dict) else {"result": result}

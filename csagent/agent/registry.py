@@ -1,0 +1,114 @@
+"""A tool is a typed function with a docstring. Its signature is its schema, and validates its arguments."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, get_type_hints, overload
+from uuid import UUID
+
+from django_stubs_ext import StrOrPromise
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from csagent.llm.wire import json_object
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class ToolError(Exception):
+    """Goes back to the model as the call's result. Say what to correct."""
+
+    def __init__(self, message: str, code: str = "tool_error") -> None:
+        super().__init__(message)
+        self.result = {"error": code, "message": message}
+
+
+@dataclass
+class Context:
+    """Who is asking. It comes from the connection, and the model can't see or set it."""
+
+    # The `sub` of the customer's token. None is a guest.
+    customer: str | None
+    language: str
+    conversation_id: UUID
+    call: str
+    cards: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Tool:
+    function: Callable[..., Any]
+    arguments: type[BaseModel]
+    context_parameter: str | None
+    declaration: dict[str, Any]
+    slow: bool
+    label: StrOrPromise
+
+    def run(self, context: Context, arguments: str) -> Any:
+        given = json_object(arguments)
+        if given is None:
+            raise ToolError("The arguments are not a JSON object. Send them again.", "bad_arguments")
+        try:
+            # Models send null for an argument that they mean to leave out.
+            values = dict(self.arguments.model_validate({k: v for k, v in given.items() if v is not None}))
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            raise ToolError(f"Correct the arguments and call again. {faults}", "bad_arguments") from None
+        if self.context_parameter:
+            values[self.context_parameter] = context
+        return self.function(**values)
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+@overload
+def tool(function: F, /) -> F: ...
+@overload
+def tool(*, slow: bool = False, label: StrOrPromise = "") -> Callable[[F], F]: ...
+def tool(
+    function: F | None = None, /, *, slow: bool = False, label: StrOrPromise = ""
+) -> F | Callable[[F], F]:
+    """Offer a function to the model.
+
+    `slow` runs it on a Celery worker, and `label` is what the customer reads meanwhile.
+    """
+
+    def register(function: F) -> F:
+        name = function.__name__
+        if name in TOOLS or not function.__doc__ or inspect.iscoroutinefunction(function):
+            raise ValueError(f"The tool {name!r} needs a name of its own, a docstring, and a plain `def`.")
+        hints = get_type_hints(function, include_extras=True)
+        context_parameter = next((key for key, hint in hints.items() if hint is Context), None)
+        fields: dict[str, Any] = {
+            key: (hints.get(key, str), ... if parameter.default is parameter.empty else parameter.default)
+            for key, parameter in inspect.signature(function).parameters.items()
+            if key != context_parameter
+        }
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+        arguments = create_model(name, __config__=config, **fields)
+        schema = arguments.model_json_schema()
+        declaration = {
+            "name": name,
+            "description": " ".join(function.__doc__.split()),
+            "parameters": _flat(schema, schema.get("$defs", {})),
+        }
+        wrapped = {"type": "function", "function": declaration}
+        TOOLS[name] = Tool(function, arguments, context_parameter, wrapped, slow, label)
+        return function
+
+    return register(function) if function else register
+
+
+def _flat(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Some servers reject `$ref` and `anyOf`, and titles only cost tokens."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+    if "anyOf" in schema:
+        first = next(option for option in schema["anyOf"] if option.get("type") != "null")
+        schema = _flat(first, definitions) | schema
+    flat = {k: v for k, v in schema.items() if k not in ("$ref", "$defs", "anyOf", "title", "default")}
+    if "properties" in flat:
+        flat["properties"] = {name: _flat(part, definitions) for name, part in flat["properties"].items()}
+    if "items" in flat:
+        flat["items"] = _flat(flat["items"], definitions)
+    return flat

@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+
+
+class CsagentConfig(AppConfig):
+    name = "csagent"
+
+    def ready(self) -> None:
+        from csagent import checks  # noqa: F401

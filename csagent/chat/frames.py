@@ -1,0 +1,83 @@
+"""The frames that a browser may send. docs/socket.md describes them."""
+
+import json
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
+from pydantic import BaseModel, Field, StrictBool, StringConstraints, TypeAdapter, ValidationError
+
+from csagent.conversations.text import storable
+
+MAX_MESSAGE_CHARACTERS = 4000
+# The server closes a socket that sends more, before reading it.
+MAX_FRAME_BYTES = 8 * 2**20
+
+Seq = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class FrameError(Exception):
+    def __init__(self, code: str, message: StrOrPromise, frame_id: Any = None) -> None:
+        super().__init__(code)
+        self.code, self.message = code, message
+        self.id = str(frame_id) if frame_id else None
+
+
+class Hello(BaseModel):
+    type: Literal["hello"]
+    token: Annotated[str, StringConstraints(max_length=8000)] | None = None
+    conversation: UUID | Literal["latest"] | None = None
+    after: Seq = 0
+    language: str = ""
+
+
+class Message(BaseModel):
+    type: Literal["message"]
+    id: UUID
+    text: str
+    # The last event that the customer had seen when they wrote it.
+    after: Seq | None = None
+
+
+class Decide(BaseModel):
+    type: Literal["decide"]
+    action: UUID
+    approve: StrictBool
+
+
+class ReturnTracking(BaseModel):
+    type: Literal["return_tracking"]
+    action: UUID
+    number: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[\w -]{4,60}$")]
+
+
+class Ping(BaseModel):
+    type: Literal["ping"]
+
+
+Frame = Hello | Message | Decide | ReturnTracking | Ping
+_frames: TypeAdapter[Frame] = TypeAdapter(Annotated[Frame, Field(discriminator="type")])
+
+
+def parse(text: str | None) -> Frame:
+    try:
+        data = storable(json.loads(text or ""))
+    except (ValueError, RecursionError):
+        raise FrameError("bad_frame", _("Each frame must be a JSON object, sent as text.")) from None
+    try:
+        frame = _frames.validate_python(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"][:2])) or "type"
+        message = _("The frame's %(field)s is missing or not valid.") % {"field": where}
+        raise FrameError(
+            "bad_frame", message, isinstance(data, dict) and str(data.get("id") or "")[:64]
+        ) from None
+    if isinstance(frame, Message):
+        if len(frame.text) > MAX_MESSAGE_CHARACTERS:
+            message = _("That message is too long. The limit is %(limit)d characters.")
+            raise FrameError("message_too_long", message % {"limit": MAX_MESSAGE_CHARACTERS}, frame.id)
+        if not any(char.isprintable() and not char.isspace() for char in frame.text):
+            raise FrameError("empty_message", _("Please type a message."), frame.id)
+    return frame

@@ -1,0 +1,50 @@
+"""Who is chatting. The shop's server says so with a signed token; nothing that the model says can."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import jwt
+from django.conf import settings
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from csagent.chat.frames import FrameError
+from csagent.conversations.text import storable
+
+EXPIRED = _("Your sign-in has expired. Please reload the page.")
+INVALID = _("Your sign-in is not valid. Please sign in to the shop again.")
+
+
+@dataclass(frozen=True)
+class Identity:
+    # None is a guest.
+    subject: str | None = None
+    expires: float = float("inf")
+
+    def require_current(self) -> None:
+        if self.expires <= timezone.now().timestamp():
+            raise FrameError("token_expired", EXPIRED)
+
+
+def read_token(token: str | None) -> Identity:
+    if token is None:
+        return Identity()
+    if not settings.IDENTITY_SECRET:
+        raise FrameError("invalid_token", INVALID)
+    # A shop whose ids are numbers sends them as numbers, and its clock may run ahead of ours.
+    options: Any = {"require": ["exp", "sub"], "verify_sub": False, "verify_iat": False}
+    try:
+        claims = jwt.decode(token, settings.IDENTITY_SECRET, algorithms=["HS256"], options=options)
+    except jwt.ExpiredSignatureError:
+        raise FrameError("token_expired", EXPIRED) from None
+    except (jwt.InvalidTokenError, OverflowError, TypeError):
+        raise FrameError("invalid_token", INVALID) from None
+    subject = str(claims["sub"]) if type(claims["sub"]) in (str, int) else ""
+    if not 0 < len(subject) <= 200 or storable(subject) != subject:
+        raise FrameError("invalid_token", INVALID)
+    return Identity(subject, float(claims["exp"]))
+
+
+def make_token(customer_id: str, lifetime: timedelta = timedelta(hours=1)) -> str:
+    return jwt.encode({"sub": customer_id, "exp": timezone.now() + lifetime}, settings.IDENTITY_SECRET)

@@ -1,0 +1,137 @@
+"""The one way to change a conversation: lock it, add events, work out the turn's state, publish on commit."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any, NotRequired, TypedDict
+
+from django.db import transaction
+from django.utils import timezone
+
+from csagent.conversations.bus import PROCESS, News, bus
+from csagent.conversations.models import Conversation, Event
+from csagent.conversations.text import language_of, storable
+
+Turn = Conversation.Turn
+
+# How long the process that was asked to carry a turn on has, before any other may.
+HANDOVER = timedelta(seconds=2)
+
+
+class Hold(TypedDict):
+    """A call that is kept open for something outside the loop, such as a card."""
+
+    on: str
+    for_customer: bool
+    # The result, if the call has to be answered before that is over.
+    interim: dict[str, Any]
+    shown_seq: int
+
+
+class OpenCall(TypedDict):
+    name: str
+    arguments: str
+    # Times are seconds since the epoch.
+    started: float
+    deadline: float
+    retry_at: float
+    hold: NotRequired[Hold]
+
+
+def epoch() -> float:
+    return timezone.now().timestamp()
+
+
+class Journal:
+    def __init__(self, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self.calls: dict[str, OpenCall] = conversation.open_calls
+        self.events: list[Event] = []
+
+    def add(self, event_type: str, data: dict[str, Any], detail: dict[str, Any] | None = None) -> Event:
+        self.conversation.last_seq += 1
+        event = Event(
+            conversation=self.conversation,
+            seq=self.conversation.last_seq,
+            type=event_type,
+            data=storable(data),
+            detail=storable(detail or {}),
+        )
+        self.events.append(event)
+        return event
+
+    def say(self, role: str, text: str, **more: Any) -> None:
+        self.add("message", {"id": str(uuid.uuid4()), "role": role, "text": text, **more})
+
+    def has_message(self, message_id: uuid.UUID) -> bool:
+        return self.conversation.events.filter(message_id=message_id).exists()
+
+    def hear(self, message_id: uuid.UUID, text: str, *, is_decision: bool = False) -> None:
+        """Store a customer's message. One that decides a card is not put to the model."""
+        conversation = self.conversation
+        data = {"id": str(message_id), "role": "customer", "text": text}
+        event = self.add("message", data, {"decision": True} if is_decision else None)
+        event.message_id = message_id
+        conversation.title = conversation.title or event.data["text"][:120]
+        conversation.runner = PROCESS
+        if not is_decision:
+            conversation.language = language_of(text, conversation.language)
+            conversation.asked_seq = event.seq
+
+    def answer(self, key: str, result: dict[str, Any]) -> None:
+        """Give a call its result. Only the first answer counts."""
+        if call := self.calls.pop(key, None):
+            self.add(
+                "tool",
+                {"call": key, "name": call["name"], "state": "failed" if "error" in result else "done"},
+                {"result": result, "ms": round((epoch() - call["started"]) * 1000)},
+            )
+
+    def held_on(self, subject: str) -> list[str]:
+        return [key for key, call in self.calls.items() if "hold" in call and call["hold"]["on"] == subject]
+
+    def set_turn(self, state: str) -> None:
+        if self.conversation.turn != state:
+            self.conversation.turn = state
+            self.add("turn", {"state": state, "language": self.conversation.language})
+
+    def _settle(self) -> bool:
+        """Bring the turn's state and `due_at` into line with the calls. True if the model is next."""
+        conversation = self.conversation
+        if conversation.has_unread:
+            for key, call in list(self.calls.items()):
+                if "hold" in call:
+                    self.answer(key, {**call["hold"]["interim"], "note": "The customer wrote again first."})
+        elif not conversation.is_busy:
+            conversation.due_at = None
+            return False
+        waiting = all("hold" in call and call["hold"]["for_customer"] for call in self.calls.values())
+        self.set_turn(Turn.WAITING if self.calls and waiting else Turn.RUNNING)
+        if self.calls:
+            soonest = min(min(call["deadline"], call["retry_at"]) for call in self.calls.values())
+            conversation.due_at = datetime.fromtimestamp(soonest, UTC)
+        elif conversation.lease is None:
+            conversation.due_at = timezone.now() + HANDOVER
+            return True
+        return False
+
+
+@contextmanager
+def journal(conversation_id: uuid.UUID | str, *, wake: bool = True) -> Iterator[Journal]:
+    """`wake=False` is for the loop itself, which carries on without being told."""
+    with transaction.atomic(savepoint=False):
+        conversation = Conversation.objects.select_for_update(no_key=True).get(pk=conversation_id)
+        book = Journal(conversation)
+        yield book
+        model_is_next = book._settle()
+        if book.events:
+            conversation.updated_at = timezone.now()
+            Event.objects.bulk_create(book.events)
+        conversation.open_calls = storable(book.calls)
+        conversation.save(force_update=True)
+        if book.events:
+            news: News = {"conversation": str(conversation.pk), "frames": [e.frame() for e in book.events]}
+            if model_is_next and wake:
+                news["wake"] = conversation.runner
+            transaction.on_commit(lambda: bus.publish(news), robust=True)

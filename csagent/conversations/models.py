@@ -1,0 +1,93 @@
+import uuid
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Conversation(models.Model):
+    """Changed only through `journal`, which holds the row's lock."""
+
+    class Turn(models.TextChoices):
+        RUNNING = "running", _("Running")
+        WAITING = "waiting", _("Waiting for the customer")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    customer = models.ForeignKey(
+        "orders.Customer", models.CASCADE, null=True, db_index=False, verbose_name=_("customer")
+    )
+    title = models.CharField(_("first message"), max_length=120, blank=True)
+    language = models.CharField(_("language"), max_length=10, default="en")
+    turn = models.CharField(_("state"), max_length=10, choices=Turn, default=Turn.DONE)
+
+    last_seq = models.PositiveIntegerField(default=0)
+    # The customer's latest message, and the latest event that a stored reply had seen.
+    asked_seq = models.PositiveIntegerField(default=0)
+    read_seq = models.PositiveIntegerField(default=0)
+    # Tool calls that still owe the model a result, by key. See journal.OpenCall.
+    open_calls = models.JSONField(default=dict)
+
+    # Who may store the next reply, and the web process that is asked first to carry the turn on.
+    lease = models.UUIDField(null=True)
+    runner = models.CharField(max_length=32, blank=True)
+    # Leases taken since a reply was last stored.
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # When a sweep should step in: the lease has run out, a call is late, or nobody took up the turn.
+    due_at = models.DateTimeField(null=True)
+
+    created_at = models.DateTimeField(_("started"), default=timezone.now)
+    updated_at = models.DateTimeField(_("updated"), default=timezone.now, db_index=True)
+
+    class Meta:
+        verbose_name = _("conversation")
+        verbose_name_plural = _("conversations")
+        indexes = [
+            models.Index(fields=["customer", "-created_at"]),
+            models.Index(fields=["due_at"], name="conversation_due", condition=Q(due_at__isnull=False)),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or str(self.id)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.turn in (self.Turn.RUNNING, self.Turn.WAITING)
+
+    @property
+    def has_unread(self) -> bool:
+        return self.asked_seq > self.read_seq
+
+
+class Event(models.Model):
+    """The transcript, the model's history and the browser's frames are all read from these rows."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveIntegerField()
+    type = models.CharField(max_length=16)
+    # What the browser is sent, and what only the model and staff see.
+    data = models.JSONField()
+    detail = models.JSONField(default=dict)
+    # The id that the browser gave a message, so that sending it again does nothing.
+    message_id = models.UUIDField(null=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["seq"]
+        constraints = [
+            models.UniqueConstraint(name="one_event_a_seq", fields=["conversation", "seq"]),
+            models.UniqueConstraint(
+                name="one_event_a_message",
+                fields=["conversation", "message_id"],
+                condition=Q(message_id__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.seq} {self.type}"
+
+    def frame(self) -> dict[str, Any]:
+        return {**self.data, "type": self.type, "seq": self.seq, "at": self.at.isoformat()}

@@ -1,0 +1,41 @@
+"""Text on its way into the database, and on its way out to a page."""
+
+import re
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+# PostgreSQL rejects both, and models and browsers emit both.
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+# An image would send its address, and any data in it, to another site without a click.
+_markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("image")
+
+HAN = re.compile("[\u3400-\u9fff]")
+ENGLISH = re.compile(
+    r"\b(?:i|my|me|you|it|is|the|a|to|if|can|what|where|when|how|please|orders?|cancel|refund|track|check"
+    r"|show|help|hello|hi|thanks)\b",
+    re.I | re.A,
+)
+
+
+def storable(value: Any) -> Any:
+    if isinstance(value, str):
+        return UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    return value
+
+
+def render_markdown(text: str) -> str:
+    return str(_markdown.render(text))
+
+
+def language_of(text: str, otherwise: str) -> str:
+    """A number, an "ok" or a product's name does not change the language."""
+    chinese, english = len(HAN.findall(text)), len(ENGLISH.findall(text))
+    if chinese > 2 * english:
+        return "zh-hans"
+    return "en" if english else otherwise

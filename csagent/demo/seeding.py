@@ -1,0 +1,83 @@
+"""Making, refreshing and removing demo data. Only rows marked `is_demo` are ever touched."""
+
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from csagent.conversations.models import Conversation
+from csagent.demo import crowd, showcase, specs
+from csagent.demo.models import Anchor
+from logistics.models import Shipment, TrackingEvent
+from orders.models import Customer, Order
+
+BATCH = 1000
+
+
+@transaction.atomic
+def seed_showcase() -> None:
+    specs.create(showcase.orders(), showcase.CUSTOMERS)
+    Anchor.objects.get_or_create(pk=1, defaults={"day": timezone.localdate()})
+
+
+def seed_crowd(count: int, seed: int) -> Iterator[int]:
+    """Yields the size of each batch as it is stored."""
+    for start in range(0, count, BATCH):
+        batch = [crowd.order(seed, index) for index in range(start, min(start + BATCH, count))]
+        with transaction.atomic():
+            specs.create(batch, {spec.customer: crowd.customer_name(spec.customer) for spec in batch})
+        yield len(batch)
+
+
+def is_seeded() -> bool:
+    return Anchor.objects.exists()
+
+
+@transaction.atomic
+def reset_showcase() -> None:
+    _remove(showcase.customers())
+    seed_showcase()
+
+
+def remove_all() -> None:
+    ids = list(Customer.objects.filter(is_demo=True).values_list("pk", flat=True))
+    for start in range(0, len(ids), 200):
+        with transaction.atomic():
+            _remove(Customer.objects.filter(pk__in=ids[start : start + 200]))
+
+
+def _remove(customers: QuerySet[Customer]) -> None:
+    list(customers.select_for_update(no_key=True).order_by("pk"))  # Waits for any case that is open.
+    Order.objects.filter(customer__in=customers, is_demo=True).delete()
+    # A demo customer who has been given a real order stays, with their conversations.
+    unused = customers.filter(orders=None)
+    Conversation.objects.filter(customer__in=unused).delete()
+    unused.delete()
+
+
+def keep_dates_current() -> None:
+    """Once a day, move the showcase's dates so that 12345 is again due the day after tomorrow."""
+    outdated = Anchor.objects.exclude(day=timezone.localdate())
+    if not outdated.exists():
+        return
+    with transaction.atomic():
+        if not outdated.update(day=timezone.localdate()):
+            return
+        stored = Order.objects.select_for_update(no_key=True).filter(is_demo=True)
+        for spec in showcase.orders():
+            if order := stored.filter(key=spec.number).first():
+                order.placed_at = spec.placed_at
+                order.save(update_fields=["placed_at"])
+                for fresh in specs.shipments_of(order, spec):
+                    _redate(fresh)
+
+
+def _redate(fresh: Shipment) -> None:
+    """A parcel that has moved on since it was seeded keeps its story."""
+    unmoved = fresh.order.shipments.filter(tracking_number=fresh.tracking_number, status=fresh.status)
+    if stored := unmoved.first():
+        fresh.pk = stored.pk
+        fresh.save(force_update=True)
+        fresh.events.all().delete()
+        TrackingEvent.objects.bulk_create(specs.events_of(fresh))

@@ -1,0 +1,110 @@
+"""Staff read rows freely, and change them only through commands that call the same services as the agent."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+from django_stubs_ext import StrOrPromise
+from unfold.admin import ModelAdmin, TabularInline
+
+from orders.errors import Refusal
+
+COLOURS = {
+    "success": ["done", "paid", "delivered"],
+    "warning": ["awaiting_staff", "owed", "unknown", "waiting", "unpaid", "exception"],
+    "danger": ["failed", "refused"],
+    "info": ["running", "watching", "pending", "proposed", "shipped", "in_transit", "out_for_delivery"],
+}
+STATE_LABELS = {state: colour for colour, states in COLOURS.items() for state in states}
+
+
+@dataclass(frozen=True)
+class Command:
+    """A form on a row's page. `run` takes the row, the actor and the values, and returns what to say."""
+
+    name: str
+    title: StrOrPromise
+    permission: str
+    form: type[forms.Form]
+    run: Callable[..., StrOrPromise]
+    applies: Callable[[Any], bool] = lambda row: True
+    initial: Callable[[Any], dict[str, Any]] = lambda row: {}
+    help: StrOrPromise = ""
+
+
+def actor(request: HttpRequest) -> str:
+    return f"staff:{request.user.get_username()}"
+
+
+def link(row: Model | None, text: object = None) -> str:
+    if row is None:
+        return "-"
+    url = reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
+    return format_html('<a class="desk-link" href="{}">{}</a>', url, text or row)
+
+
+class ReadOnly:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class ReadOnlyInline(ReadOnly, TabularInline):
+    extra = 0
+    hide_title = True
+
+
+class ReadOnlyAdmin(ReadOnly, ModelAdmin):
+    commands: Sequence[Command] = ()
+    change_form_outer_before_template = "desk/commands.html"
+    show_full_result_count = False
+    list_per_page = 50
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(self.command_view))
+        name = f"{self.opts.app_label}_{self.opts.model_name}_command"
+        return [path("<path:object_id>/do/<name>/", view, name=name), *super().get_urls()]
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        row = context["original"]
+        context["title"] = str(row)
+        context["commands"] = [
+            (command, command.form(initial=command.initial(row), auto_id=f"{command.name}_%s"))
+            for command in self.commands
+            if request.user.has_perm(command.permission) and command.applies(row)
+        ]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def command_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
+        command = next((command for command in self.commands if command.name == name), None)
+        row = self.get_object(request, object_id)
+        if command is None or row is None:
+            raise Http404
+        if not request.user.has_perm(command.permission):
+            raise PermissionDenied
+        form = command.form(request.POST)
+        if form.is_valid():
+            try:
+                messages.success(request, str(command.run(row, actor(request), **form.cleaned_data)))
+            except Refusal as refusal:
+                messages.error(request, refusal.message)
+        for field in form:
+            for error in field.errors:
+                messages.error(request, f"{field.label}: {error}")
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", row.pk)

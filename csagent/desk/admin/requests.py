@@ -1,0 +1,123 @@
+from django import forms
+from django.contrib import admin
+from django.utils.html import format_html_join
+from django.utils.safestring import mark_safe
+from django.utils.timesince import timesince
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+
+from csagent.actions import staff
+from csagent.actions.models import Action
+from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, link
+from csagent.desk.admin.refunds import list_items
+from orders.errors import Refusal
+
+VERDICTS = {"true": _("true"), "false": _("false"), "unknown": _("unknown")}
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(label=_("Note to the customer"), required=False, max_length=1000)
+
+
+class ReasonForm(forms.Form):
+    note = forms.CharField(label=_("Reason, which the customer sees"), max_length=1000)
+
+
+def approve(action: Action, actor: str, note: str) -> str:
+    staff.approve(action, actor, note)
+    _require_not_refused(action)
+    return gettext("Approved.")
+
+
+def approve_after_return(action: Action, actor: str, note: str) -> str:
+    staff.approve_after_return(action, actor, note)
+    _require_not_refused(action)
+    return gettext("The customer has the return address. Approve the request when the goods are back.")
+
+
+def reject(action: Action, actor: str, note: str) -> str:
+    staff.reject(action, actor, note)
+    return gettext("Rejected. The customer has been told why.")
+
+
+def _require_not_refused(action: Action) -> None:
+    if action.state == Action.State.REFUSED:
+        text = gettext("The request no longer holds, and is closed. The customer was told: %(told)s")
+        raise Refusal(action.code, text % {"told": action.explanation})
+
+
+def is_waiting(action: Action) -> bool:
+    return action.state == Action.State.AWAITING_STAFF
+
+
+@admin.register(Action)
+class ActionAdmin(ReadOnlyAdmin):
+    list_display = ["what", "order", "customer", "status", "staff_reason", "return_tracking", "created_at"]
+    list_filter = ["state", "tool", "staff_reason"]
+    list_select_related = ["order", "customer"]
+    ordering = ["-created_at"]
+    search_fields = ["=order__number", "=customer__external_id", "=return_tracking"]
+    fields = [
+        ("state", "staff_reason", "created_at"),
+        ("of_order", "data_age", "chat"),
+        ("goods", "reason"),
+        ("checks", "watch_until"),
+        ("consent", "decided_by", "payment"),
+        ("staff_note", "explanation", "return_tracking"),
+    ]
+    commands = [
+        Command(
+            "approve",
+            _("Approve"),
+            "actions.change_action",
+            NoteForm,
+            approve,
+            is_waiting,
+            help=_("For a cancellation, stop the order and its parcels first. Approving returns the money."),
+        ),
+        Command(
+            "return",
+            _("Ask for the goods first"),
+            "actions.change_action",
+            NoteForm,
+            approve_after_return,
+            lambda action: is_waiting(action) and not action.return_address,
+            help=_("The customer gets the return address, and can give a tracking number."),
+        ),
+        Command("reject", _("Reject"), "actions.change_action", ReasonForm, reject, is_waiting),
+    ]
+
+    @display(description=_("request"), ordering="amount")
+    def what(self, action: Action) -> str:
+        return str(action)
+
+    @display(description=_("state"), label=STATE_LABELS, ordering="state")
+    def status(self, action: Action) -> tuple[str, str]:
+        return action.state, action.get_state_display()
+
+    @display(description=_("order"))
+    def of_order(self, action: Action) -> str:
+        return link(action.order, f"{action.order} · {action.order.get_status_display()}")
+
+    @display(description=_("age of the order's data"))
+    def data_age(self, action: Action) -> str:
+        return timesince(action.order.updated_at)
+
+    @display(description=_("conversation"))
+    def chat(self, action: Action) -> str:
+        return link(action.conversation)
+
+    @display(description=_("items"))
+    def goods(self, action: Action) -> str:
+        return list_items(action.lines)
+
+    @display(description=_("condition"))
+    def checks(self, action: Action) -> str:
+        rows = [(check["text"], VERDICTS[check["verdict"]], check["evidence"]) for check in action.evidence]
+        return format_html_join(mark_safe("<br>"), "{}: <b>{}</b>. {}", rows) or gettext("Unconditional")
+
+    @display(description=_("refund"))
+    def payment(self, action: Action) -> str:
+        refund = action.refund
+        return link(refund, refund and f"{refund} · {refund.get_state_display()}")

@@ -1,0 +1,65 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from unfold.decorators import display
+
+from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, ReadOnlyInline, link
+from logistics import services
+from logistics.carriers.base import Update
+from logistics.models import Shipment, TrackingEvent
+
+
+class NewsForm(forms.Form):
+    status = forms.ChoiceField(label=_("Status"), choices=Shipment.Status.choices)
+    estimated_delivery = forms.DateField(
+        label=_("Estimated delivery"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+    description = forms.CharField(label=_("Description"), required=False, max_length=500)
+    location = forms.CharField(label=_("Location"), required=False, max_length=200)
+
+
+def record_news(shipment: Shipment, actor: str, **news: Any) -> str:
+    services.record(shipment, Update(**news), actor)
+    return gettext("The news is recorded.")
+
+
+class Events(ReadOnlyInline):
+    model = TrackingEvent
+    fields = ["at", "status", "description", "location"]
+
+
+@admin.register(Shipment)
+class ShipmentAdmin(ReadOnlyAdmin):
+    list_display = ["tracking_number", "order", "carrier", "state", "estimated_delivery", "checked_at"]
+    list_filter = ["status"]
+    list_select_related = ["order"]
+    ordering = ["-id"]
+    search_fields = ["=tracking_number", "=order__number"]
+    fields = [
+        ("of_order", "carrier", "tracking_number"),
+        ("status", "estimated_delivery", "checked_at"),
+        ("shipped_at", "delivered_at"),
+    ]
+    inlines = [Events]
+    commands = [
+        Command(
+            "news",
+            _("Record news"),
+            "logistics.change_shipment",
+            NewsForm,
+            record_news,
+            initial=lambda row: {"status": row.status, "estimated_delivery": row.estimated_delivery},
+            help=_("The customer sees it in the tracking, and any watch on the order is checked at once."),
+        )
+    ]
+
+    @display(description=_("status"), label=STATE_LABELS, ordering="status")
+    def state(self, shipment: Shipment) -> tuple[str, str]:
+        return shipment.status, shipment.get_status_display()
+
+    @display(description=_("order"))
+    def of_order(self, shipment: Shipment) -> str:
+        return link(shipment.order)

@@ -1,0 +1,53 @@
+"""What a web process does beside answering requests: listen for news, sweep, and maybe be the worker."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+
+from csagent.agent import runner
+from csagent.conversations.bus import PROCESS, News, bus
+from csagent.conversations.feed import feeds
+from csagent.embedded import embedded_worker
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 2
+STOP_SECONDS = 10
+
+
+async def lifespan(
+    scope: Any, receive: Callable[[], Awaitable[Any]], send: Callable[[Any], Awaitable[None]]
+) -> None:
+    await receive()
+    if settings.MODEL:
+        import csagent.llm.client  # noqa: F401  Now, and not during the first customer's turn.
+    with nullcontext() if settings.REDIS_URL else embedded_worker():
+        tasks = [asyncio.create_task(bus.listen(_on_news)), asyncio.create_task(_sweep())]
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await runner.finish(STOP_SECONDS)
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+def _on_news(news: News) -> None:
+    feeds.push(news["conversation"], news["frames"])
+    if news.get("wake") == PROCESS:
+        runner.start(UUID(news["conversation"]))
+
+
+async def _sweep() -> None:
+    while True:
+        try:
+            await runner.sweep()
+            await feeds.sweep()
+        except Exception as error:
+            log.warning("A sweep failed: %r", error)
+        await asyncio.sleep(SWEEP_SECONDS)

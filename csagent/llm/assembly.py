@@ -1,0 +1,125 @@
+"""One reply out of a stream of chunks, however the server cuts it up."""
+
+import json
+import re
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.conf import settings
+
+from csagent.llm.problems import ModelFailure
+from csagent.llm.types import Call, Reply
+from csagent.llm.wire import json_object, server_id
+
+REASONING_FIELDS = ("reasoning_content", "reasoning")
+GOOD_ENDINGS = ("stop", "tool_calls", "function_call")
+MAX_CHARACTERS = 200_000
+
+# Some chat templates open the block themselves, so only its end is in the reply.
+THOUGHT = re.compile(r"\A(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|\Z)", re.S)
+CALL_MARKUP = re.compile(r"<(?:tool_call|function[=_]|[|｜](?:tool|DSML))")
+UNFINISHED_TAG = re.compile(r"<[/|｜\w▁]{0,12}\Z")
+
+
+@dataclass
+class PartialCall:
+    index: int | None
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+class Assembly:
+    def __init__(self, tools: list[dict[str, Any]]) -> None:
+        self.schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in tools}
+        self.content = ""
+        self.reasoning: dict[str, str] = {}
+        self.calls: list[PartialCall] = []
+        self.ending = ""
+        self.usage: dict[str, Any] = {}
+
+    def add(self, chunk: Any) -> bool:
+        """Take in a chunk, and say whether it held text."""
+        if chunk.get("object") == "error":
+            raise ModelFailure("server", f"The stream failed: {chunk.get('message')}")
+        self.usage = chunk.get("usage") or self.usage
+        choice = (chunk.get("choices") or [{}])[0]
+        self.ending = choice.get("finish_reason") or self.ending
+        delta = choice.get("delta") or {}
+        for name in REASONING_FIELDS:
+            if isinstance(delta.get(name), str):
+                self.reasoning[name] = self.reasoning.get(name, "") + delta[name]
+        for part in delta.get("tool_calls") or []:
+            self._add_to_call(part)
+        self.content += delta.get("content") or ""
+        if len(self.content) > MAX_CHARACTERS:
+            raise ModelFailure("incomplete", "The reply did not end.")
+        return bool(delta.get("content"))
+
+    def _add_to_call(self, part: dict[str, Any]) -> None:
+        function = part.get("function") or {}
+        name, arguments = function.get("name") or "", function.get("arguments") or ""
+        if not isinstance(arguments, str):
+            arguments = json.dumps(arguments, ensure_ascii=False)
+        index, call_id = part.get("index"), part.get("id") or ""
+        matches = [c for c in self.calls if index in (None, c.index) and call_id in ("", c.id)]
+        # With neither ids nor indexes to go by, a name and new arguments after whole ones are a new call.
+        if not matches or (name and arguments.strip() and json_object(matches[-1].arguments) is not None):
+            matches = [PartialCall(index, call_id)]
+            self.calls += matches
+        call = matches[-1]
+        call.name = call.name or name
+        call.arguments += arguments
+        call.extra |= {k: v for k, v in part.items() if v and k not in ("index", "id", "type", "function")}
+
+    def visible_text(self) -> str:
+        return UNFINISHED_TAG.sub("", self._spoken()[0]).lstrip()
+
+    def _spoken(self) -> list[str]:
+        """The words for the customer, and then whatever follows tool-call markup."""
+        if "<" not in self.content:
+            return [self.content]
+        return CALL_MARKUP.split(THOUGHT.sub("", self.content), maxsplit=1)
+
+    def reply(self) -> Reply:
+        text, *markup = self._spoken()
+        if self.ending in ("content_filter", "sensitive"):
+            raise ModelFailure("filtered", f"The reply ended with {self.ending!r}.")
+        if self.ending not in GOOD_ENDINGS:
+            raise ModelFailure("incomplete", f"The reply ended with {self.ending or 'no finish reason'!r}.")
+        if markup and not self.calls:
+            raise ModelFailure("markup", "The reply held a tool call as text.")
+        if not text.strip() and not self.calls:
+            raise ModelFailure("incomplete", "The reply was empty.")
+        calls: list[Call] = []
+        for call in self.calls:
+            usable = call.id and all(call.id != earlier.id for earlier in calls)
+            call_id = call.id if usable else f"call_{uuid.uuid4().hex[:24]}"
+            calls.append(Call(call_id, call.name or "unnamed", self._arguments(call)))
+        private = {"server": server_id(), "fields": self.reasoning, "calls": [c.extra for c in self.calls]}
+        return Reply(text.strip(), calls, private=private, model=settings.MODEL, usage=self._tokens())
+
+    def _arguments(self, call: PartialCall) -> str:
+        """Undo a second encoding where the schema leaves no doubt. Broken JSON is never repaired."""
+        text = call.arguments.strip() or "{}"
+        with suppress(ValueError):
+            text = json.loads(text) if text.startswith('"') else text
+        values = json_object(text) or {}
+        for name, schema in self.schemas.get(call.name, {}).get("properties", {}).items():
+            if schema.get("type") in ("array", "object") and isinstance(values.get(name), str):
+                with suppress(ValueError):
+                    values[name] = json.loads(values[name])
+                    text = json.dumps(values, ensure_ascii=False)
+        return text
+
+    def _tokens(self) -> dict[str, int]:
+        details = self.usage.get("prompt_tokens_details") or {}
+        counts = {
+            "prompt": self.usage.get("prompt_tokens"),
+            "cached": details.get("cached_tokens") or self.usage.get("prompt_cache_hit_tokens"),
+            "completion": self.usage.get("completion_tokens"),
+        }
+        return {name: count for name, count in counts.items() if isinstance(count, int)}

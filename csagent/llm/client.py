@@ -1,0 +1,90 @@
+"""Any OpenAI-compatible server, through the openai SDK."""
+
+import asyncio
+import logging
+from functools import lru_cache
+from typing import Any
+
+import httpx2
+import openai
+from django.conf import settings
+
+from csagent.llm import wire
+from csagent.llm.assembly import Assembly
+from csagent.llm.problems import RETRIED, ModelFailure, kind_of_status
+from csagent.llm.types import OnText, Prompt, Reply
+
+log = logging.getLogger(__name__)
+
+MAX_RETRIES = 2
+
+
+async def complete(prompt: Prompt, on_text: OnText) -> Reply:
+    try:
+        # Keep-alive comments reset a read timeout for ever, so the deadline stands outside the stream.
+        async with asyncio.timeout(settings.MODEL_TIMEOUT) as deadline:
+            return await _with_retries(prompt, on_text, deadline.when() or 0)
+    except TimeoutError:
+        raise ModelFailure("timeout", f"No whole reply within {settings.MODEL_TIMEOUT:g} s.") from None
+
+
+async def _with_retries(prompt: Prompt, on_text: OnText, deadline: float) -> Reply:
+    messages = prompt.messages
+    failures: list[str] = []
+    while True:
+        try:
+            reply = await _attempt(wire.request(messages, prompt.tools), on_text)
+        except ModelFailure as failure:
+            on_text("")
+            failures.append(failure.kind)
+            wait = failure.retry_after or 0.25 * len(failures)
+            if failure.kind == "rejected" and (shorter := wire.last_turn(messages)) != messages:
+                messages = shorter  # A context overflow has no common code, so any 400 may be one.
+            elif (
+                failure.kind not in RETRIED
+                or len(failures) > MAX_RETRIES
+                or failures.count("markup") > 1
+                or asyncio.get_running_loop().time() + wait >= deadline
+            ):
+                raise
+            log.warning("Trying the model again: %(error)s %(fix)s", failure.problem)
+            await asyncio.sleep(wait)
+        else:
+            reply.retries = len(failures)
+            return reply
+
+
+async def _attempt(body: dict[str, Any], on_text: OnText) -> Reply:
+    assembly = Assembly(body["tools"])
+    sdk = _sdk(settings.MODEL_BASE_URL, settings.MODEL_API_KEY, asyncio.get_running_loop())
+    try:
+        # Plain dicts: the SDK's typed chunks cost twice the CPU, and servers stray from the types.
+        stream = await sdk.post(
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+        )
+        async with stream:
+            async for chunk in stream:
+                if assembly.add(chunk):
+                    on_text(assembly.visible_text())
+    except openai.APIStatusError as error:
+        said = error.response.text
+        after = error.response.headers.get("retry-after", "")
+        raise ModelFailure(
+            kind_of_status(error.status_code, said),
+            f"HTTP {error.status_code}: {' '.join(said.split())}",
+            float(after) if after.replace(".", "", 1).isdecimal() else 0,
+        ) from error
+    except (openai.APIConnectionError, httpx2.HTTPError) as error:
+        raise ModelFailure("network", f"No answer from the server: {error.__cause__ or error}") from error
+    except (openai.APIError, ValueError, TypeError, AttributeError) as error:
+        raise ModelFailure("server", f"The stream failed: {error}") from error
+    return assembly.reply()
+
+
+@lru_cache(maxsize=1)
+def _sdk(base_url: str, key: str, loop: asyncio.AbstractEventLoop) -> openai.AsyncOpenAI:
+    """One client, and so one pool of connections, for the loop that it belongs to."""
+    # Local servers need no key, but the SDK does.
+    return openai.AsyncOpenAI(
+        base_url=base_url, api_key=key or "none", max_retries=0, timeout=httpx2.Timeout(None, connect=5)
+    )

@@ -1,0 +1,17 @@
+"""The built-in planner: rules, not a model. It answers when there is no model, or the model is down."""
+
+import asyncio
+
+from csagent.llm.planner.steps import plan, wrap_up
+from csagent.llm.types import OnText
+
+__all__ = ["plan", "stream", "wrap_up"]
+
+
+async def stream(text: str, on_text: OnText) -> None:
+    """Show a reply in a few pieces, so that the page moves as it does for a model."""
+    piece = max(12, len(text) // 8)
+    for end in range(piece, len(text), piece):
+        on_text(text[:end])
+        await asyncio.sleep(0.025)
+    on_text(text)

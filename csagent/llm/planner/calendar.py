@@ -1,0 +1,111 @@
+"""Days and periods, in Chinese and English."""
+
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+
+Period = tuple[date, date]
+
+NUMERAL = r"[\d零〇一二两三四五六七八九十百千万]+"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = (
+    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+
+
+def number(text: str) -> int:
+    if text.isdecimal():
+        return int(text)
+    import cn2an  # Importing it takes a third of a second.
+
+    return int(cn2an.cn2an(text, "smart"))
+
+
+def _after(today: date, days: int) -> date:
+    return today + timedelta(days=days)
+
+
+def _weekday(today: date, weekday: int, week: str | None) -> date:
+    if week in ("next", "下"):
+        return _after(today, 7 - today.weekday() + weekday)
+    if week in ("last", "上"):
+        return _after(today, -7 - today.weekday() + weekday)
+    return _after(today, (weekday - today.weekday()) % 7)
+
+
+def _nearest(today: date, month: int, day: int) -> date:
+    """A day without a year is the closest one: in late December, "January 2" is next year's."""
+    days = [date(today.year + offset, month, day) for offset in (-1, 0, 1)]
+    return min(days, key=lambda candidate: abs(candidate - today))
+
+
+def _month(year: int, month: int) -> Period:
+    first = date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
+    return first, _after(_after(first, 31).replace(day=1), -1)
+
+
+def _past_month(today: date, month: int) -> Period:
+    date(today.year, month, 1)  # Raises for a month that does not exist.
+    return _month(today.year - (month > today.month), month)
+
+
+def _week(today: date, offset: int) -> Period:
+    monday = _after(today, 7 * offset - today.weekday())
+    return monday, _after(monday, 6)
+
+
+def _month_number(name: str) -> int:
+    return MONTHS.index(name[:3]) + 1
+
+
+DAYS: list[tuple[str, Callable[[re.Match[str], date], date]]] = [
+    (r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)[日号]?", lambda m, today: date(*map(int, m.groups()))),
+    (rf"({NUMERAL})月({NUMERAL})[日号]", lambda m, today: _nearest(today, number(m[1]), number(m[2]))),
+    (
+        rf"({MONTH})\.? (\d\d?)(?:st|nd|rd|th)?(?!\d)",
+        lambda m, today: _nearest(today, _month_number(m[1]), int(m[2])),
+    ),
+    (
+        rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH})",
+        lambda m, today: _nearest(today, _month_number(m[2]), int(m[1])),
+    ),
+    (r"大后天", lambda m, today: _after(today, 3)),
+    (r"(?:the )?day after tomorrow|后天", lambda m, today: _after(today, 2)),
+    (r"tomorrow|明天|明日|明晚", lambda m, today: _after(today, 1)),
+    (r"today|tonight|今天|今日|今晚", lambda m, today: today),
+    (r"yesterday|昨天", lambda m, today: _after(today, -1)),
+    (r"前天", lambda m, today: _after(today, -2)),
+    (
+        rf"(?:with)?in (\d+) days?|({NUMERAL})天[之以]?内",
+        lambda m, today: _after(today, number(m[1] or m[2])),
+    ),
+    (
+        rf"(?:(this|next|last) )?({'|'.join(WEEKDAYS)})",
+        lambda m, today: _weekday(today, WEEKDAYS.index(m[2]), m[1]),
+    ),
+    (
+        r"([这本下上])?个?(?:周|星期|礼拜)([一二三四五六日天])",
+        lambda m, today: _weekday(today, min("一二三四五六日天".index(m[2]), 6), m[1]),
+    ),
+]
+
+PERIODS: list[tuple[str, Callable[[re.Match[str], date], Period]]] = [
+    (
+        rf"(?:last|past) (\d+) days|(?:最近|过去|近)({NUMERAL})天",
+        lambda m, today: (_after(today, -number(m[1] or m[2])), today),
+    ),
+    (r"上上个?月", lambda m, today: _month(today.year, today.month - 2)),
+    (r"(?:last|previous) month|上一?个?月", lambda m, today: _month(today.year, today.month - 1)),
+    (r"this month|这个?月|本月", lambda m, today: _month(today.year, today.month)),
+    (r"(?:last|previous) week|上个?(?:周|星期|礼拜)", lambda m, today: _week(today, -1)),
+    (r"this week|[这本]个?(?:周|星期|礼拜)", lambda m, today: _week(today, 0)),
+    (r"last year|去年", lambda m, today: (date(today.year - 1, 1, 1), date(today.year - 1, 12, 31))),
+    (r"this year|今年", lambda m, today: (date(today.year, 1, 1), today)),
+    (
+        rf"(?:in|from|during) ({MONTH})(?! \d)|(?!may)({MONTH})",
+        lambda m, today: _past_month(today, _month_number(m[1] or m[2])),
+    ),
+    (rf"({NUMERAL})月份?", lambda m, today: _past_month(today, number(m[1]))),
+]

@@ -1,0 +1,64 @@
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+# A Chat Completions message. Our own notes on it sit under "private", which no server is sent:
+#   notice    it is the shop's news, not the customer's words
+#   withheld  a content filter has refused it
+#   server, fields, calls   what that server wants back with the message and with each of its calls
+#   asked     the planner ended on "which order?"
+Message = dict[str, Any]
+
+# Takes all of the reply that is fit to show so far. A retry starts again from nothing.
+OnText = Callable[[str], None]
+
+
+class Choice(TypedDict):
+    """A button under a reply, and the message that it sends."""
+
+    label: str
+    text: str
+
+
+class Problem(TypedDict):
+    """Why the model did not answer, for the operator."""
+
+    kind: str
+    error: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[Message]
+    tools: list[dict[str, Any]]
+    language: str
+
+
+@dataclass
+class Call:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    private: dict[str, Any] = field(default_factory=dict)
+    # The model's name. None means that the built-in planner answered.
+    model: str | None = None
+    problem: Problem | None = None
+    usage: dict[str, int] = field(default_factory=dict)
+    retries: int = 0
+
+    def as_message(self) -> Message:
+        message: Message = {"role": "assistant", "content": self.text or None, "private": self.private}
+        if self.calls:
+            message["tool_calls"] = [
+                {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+                for c in self.calls
+            ]
+        return message

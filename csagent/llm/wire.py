@@ -1,0 +1,73 @@
+"""The request: the least that servers need, in the form that the strictest of them accept."""
+
+import hashlib
+import json
+from typing import Any
+
+from django.conf import settings
+
+from csagent.llm.types import Message
+
+WITHHELD = "[A message was left out here.]"
+
+
+def server_id() -> str:
+    return hashlib.sha256(f"{settings.MODEL_BASE_URL} {settings.MODEL}".encode()).hexdigest()[:12]
+
+
+def request(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
+    body = {
+        "model": settings.MODEL,
+        "messages": _for_server(messages),
+        "tools": tools,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        **settings.MODEL_EXTRA_BODY,
+    }
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def last_turn(messages: list[Message]) -> list[Message]:
+    """The system message, and everything from the customer's latest message on."""
+    start = max(
+        index
+        for index, message in enumerate(messages)
+        if message["role"] == "user" and not message.get("private", {}).get("notice")
+    )
+    return [messages[0], *messages[start:]]
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _for_server(messages: list[Message]) -> list[Message]:
+    server = server_id()
+    sent = []
+    reasoning_fields: set[str] = set()
+    for message in messages:
+        private = message.get("private", {})
+        ours = private if private.get("server") == server else {}
+        plain = {name: value for name, value in message.items() if name != "private"}
+        plain.update(ours.get("fields", {}))
+        reasoning_fields.update(ours.get("fields", {}))
+        if private.get("withheld"):
+            plain["content"] = WITHHELD
+        if calls := message.get("tool_calls"):
+            extras = ours.get("calls") or [{}] * len(calls)
+            plain["tool_calls"] = [extra | _valid(call) for call, extra in zip(calls, extras, strict=True)]
+        sent.append(plain)
+    # A server that wants its reasoning back wants the field on the planner's replies too.
+    blank = dict.fromkeys(sorted(reasoning_fields), "")
+    return [blank | message if message["role"] == "assistant" else message for message in sent]
+
+
+def _valid(call: dict[str, Any]) -> dict[str, Any]:
+    """Broken JSON in the history would fail every later request."""
+    if json_object(call["function"]["arguments"]) is None:
+        return {**call, "function": {**call["function"], "arguments": "{}"}}
+    return call

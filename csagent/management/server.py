@@ -1,0 +1,49 @@
+"""What `demo` and `serve` share."""
+
+import socket
+
+import uvicorn
+from django.core.management import CommandError
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from csagent.chat.frames import MAX_FRAME_BYTES
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bound before any other work, so that a port in use is the first thing said."""
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except (OSError, OverflowError) as error:
+        raise CommandError(f"Can't listen on {host}:{port}: {error}. Choose another with --port.") from None
+
+
+def needs_migrating() -> bool:
+    try:
+        executor = MigrationExecutor(connection)
+    except OperationalError as error:
+        raise CommandError(f"Can't reach the database: {error}\nCheck DATABASE_URL.") from None
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def config() -> uvicorn.Config:
+    return uvicorn.Config(
+        "csagent.asgi:application",
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        ws_max_size=MAX_FRAME_BYTES,
+        # Compression nearly triples the memory of an idle socket.
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=10,
+    )
+
+
+def run(listener: socket.socket) -> None:
+    connection.close()
+    try:
+        uvicorn.Server(config()).run([listener])
+    except KeyboardInterrupt:
+        return  # Raised again by uvicorn, once it has stopped cleanly.

@@ -1,0 +1,218 @@
+"""Every setting comes from the environment or `.env`. docs/configuration.md lists them."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import django_stubs_ext
+import environ
+from django.urls import reverse_lazy
+from django.utils.translation import gettext_lazy as _
+
+from csagent.datadir import stored_secret
+
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+environ.Env.read_env(Path.cwd() / ".env", encoding="utf-8-sig")
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries templates, static files and translations inside the package.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+DATA_DIR = Path(env.str("CSAGENT_DATA_DIR", "") or "csagent-data").resolve()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+# The shop
+
+DEMO = env.bool("CSAGENT_DEMO", False)
+DEMO_PASSWORD = env.str("CSAGENT_DEMO_PASSWORD", "")
+DEMO_DELAY = env.float("CSAGENT_DEMO_DELAY", 0.6)
+SHOP_NAME = env.str("CSAGENT_SHOP_NAME", "Maple & Pine" if DEMO else "")
+CURRENCY = env.str("CSAGENT_CURRENCY", "CNY").upper()
+TIME_ZONE = env.str("CSAGENT_TIME_ZONE", "Asia/Shanghai")
+TOOL_MODULES = ["csagent.tools", *(name.strip() for name in env.list("CSAGENT_TOOL_MODULES", default=[]))]
+
+STRIPE_API_KEY = env.str("STRIPE_API_KEY", "")
+STRIPE_API_BASE = env.str("STRIPE_API_BASE", "https://api.stripe.com")
+
+# The model
+
+MODEL = env.str("CSAGENT_MODEL", "")
+MODEL_API_KEY = env.str("OPENAI_API_KEY", "")
+MODEL_BASE_URL = env.str("OPENAI_BASE_URL", "") or "https://api.openai.com/v1"
+MODEL_TIMEOUT = env.float("CSAGENT_MODEL_TIMEOUT", 45)
+MODEL_EXTRA_BODY = env.json("CSAGENT_MODEL_EXTRA_BODY", {})
+DAILY_TOKENS = env.int("CSAGENT_DAILY_TOKENS", 0)
+
+# Secrets and hosts
+
+SECRET_KEY = env.str("CSAGENT_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
+IDENTITY_SECRET = env.str("CSAGENT_IDENTITY_SECRET", "")
+if DEMO and not IDENTITY_SECRET:
+    IDENTITY_SECRET = hashlib.sha256(f"identity:{SECRET_KEY}".encode()).hexdigest()
+
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CSAGENT_ALLOWED_HOSTS", default=[])]
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in env.list("CSAGENT_ALLOWED_HOSTS", default=[])]
+
+# Database, channel layer and queue
+
+DATABASE_URL = env.str("DATABASE_URL", "")
+REDIS_URL = env.str("REDIS_URL", "")
+DATABASE_THREADS = 8
+WORKER_THREADS = 16
+
+database: dict[str, Any] = (
+    env.db_url_config(DATABASE_URL)
+    if DATABASE_URL
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
+)
+if database["ENGINE"].endswith("sqlite3"):
+    # SQLite has no row locks, so every transaction takes the write lock as it begins.
+    database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+    database["CONN_MAX_AGE"] = None
+else:
+    pool = {"min_size": 2, "max_size": DATABASE_THREADS + WORKER_THREADS, "timeout": 10}
+    database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool}
+    database["CONN_HEALTH_CHECKS"] = True
+DATABASES = {"default": database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# The layer carries news between processes, so a single process needs none.
+CHANNEL_LAYERS: dict[str, Any] = {}
+if REDIS_URL:
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"socket_connect_timeout": 2, "max_retries": 0} if REDIS_URL else {"polling_interval": 0.05}
+)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_CONCURRENCY = WORKER_THREADS
+CELERY_WORKER_PREFETCH_MULTIPLIER = 8
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE: dict[str, Any] = {
+    "actions": {"task": "csagent.actions.tasks.sweep", "schedule": 5, "options": {"expires": 30}},
+}
+if DEMO:
+    CELERY_BEAT_SCHEDULE["demo"] = {"task": "csagent.demo.tasks.keep_dates_current", "schedule": 60}
+
+# Django
+
+INSTALLED_APPS = [
+    "csagent",
+    "csagent.chat",
+    "csagent.desk",
+    "csagent.demo",
+    "csagent.actions",
+    "csagent.agent",
+    "csagent.conversations",
+    "logistics",
+    "orders",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "csagent.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [ASSETS / "locale"]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.str("CSAGENT_LOG_LEVEL", "WARNING")},
+}
+
+
+def _menu_item(title: Any, icon: str, model: str) -> dict[str, Any]:
+    app, name = model.split(".")
+    return {
+        "title": title,
+        "icon": icon,
+        "link": reverse_lazy(f"admin:{app}_{name}_changelist"),
+        "permission": lambda request: request.user.has_perm(f"{app}.view_{name}"),
+    }
+
+
+UNFOLD = {
+    "SITE_TITLE": "csagent",
+    "SITE_HEADER": SHOP_NAME or "csagent",
+    "SITE_SYMBOL": "support_agent",
+    "STYLES": [f"{STATIC_URL}desk/desk.css"],
+    "DASHBOARD_CALLBACK": "csagent.desk.home.add_queues",
+    "SIDEBAR": {
+        "navigation": [
+            {
+                "title": _("Support"),
+                "items": [
+                    _menu_item(_("Conversations"), "forum", "conversations.conversation"),
+                    _menu_item(_("Requests"), "approval", "actions.action"),
+                    _menu_item(_("Refunds"), "payments", "orders.refund"),
+                ],
+            },
+            {
+                "title": _("Shop"),
+                "items": [
+                    _menu_item(_("Orders"), "receipt_long", "orders.order"),
+                    _menu_item(_("Shipments"), "local_shipping", "logistics.shipment"),
+                    _menu_item(_("Customers"), "person", "orders.customer"),
+                    _menu_item(_("Shop policy"), "policy", "orders.shoppolicy"),
+                    _menu_item(_("Audit log"), "history", "orders.auditentry"),
+                ],
+            },
+            {
+                "title": _("Staff"),
+                "items": [
+                    _menu_item(_("Users"), "badge", "auth.user"),
+                    _menu_item(_("Groups"), "group", "auth.group"),
+                ],
+            },
+        ]
+    },
+}

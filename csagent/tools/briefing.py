@@ -1,0 +1,33 @@
+"""What the model is told about the shop. Code enforces all of it, whatever the model does."""
+
+from django.conf import settings
+
+from csagent.agent.prompt import briefing
+from orders import money
+from orders.models import ShopPolicy
+
+RULES = """\
+Call cancel_order or refund_order only when the customer asks for it, never for a question about it.
+When the request has a condition, always pass it as the tool's if_ argument: code checks it.
+If no argument can express the condition, say so and ask; never drop it.
+Don't ask for confirmation in words: the tool shows the customer a card, and returns the outcome.
+Report a result as its `message` does. Money has been refunded only when refund_state is "paid".
+When a result has can_watch, offer to watch the order; if the customer agrees, call again with watch.
+The customer sees orders and tracking as cards, so don't list their details again."""
+
+
+@briefing
+def shop_rules() -> str:
+    policy = ShopPolicy.current()
+    limit = money.plain(policy.refund_limit, settings.CURRENCY)
+    cap = money.plain(policy.customer_daily_cap, settings.CURRENCY)
+    lines = [
+        RULES,
+        f"Shop policy: amounts are in {settings.CURRENCY}. An order can be cancelled until it is delivered, "
+        f"and refunded after that. Staff must approve a refund more than {policy.return_window_days} days "
+        f"after delivery, refunds over {limit} on one order, and more than {cap} a day for a customer. "
+        "Call the tool even then: it passes the request to staff.",
+    ]
+    if policy.read_only:
+        lines.append("Cancellations and refunds are paused at the moment.")
+    return "\n".join(lines)

@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from csagent.actions.wording import day_text, sentences
+from csagent.agent import Context, tool
+from csagent.tools.arguments import OrderId, own_order
+from csagent.tools.lookup import status_text
+from logistics import services as logistics
+from logistics.models import Shipment
+
+EVENTS_FOR_MODEL = 2
+EVENTS_ON_CARD = 12
+
+
+@tool(slow=True, label=gettext_lazy("Checking the carrier"))
+def get_logistics(context: Context, order_id: OrderId) -> dict[str, Any]:
+    """Ask the carrier where an order's parcels are, and when they should arrive."""
+    order = own_order(context, order_id)
+    answered = logistics.refresh(order.pk)
+    shipments = list(order.shipments.prefetch_related("events"))
+    warning = ""
+    if not answered or any(shipment.is_stale for shipment in shipments):
+        checked = timezone.localtime(min(s.checked_at for s in shipments if not s.has_arrived))
+        text = _("I have no fresh news from the carrier. This was last confirmed on %(day)s at %(time)s.")
+        warning = text % {"day": day_text(checked.date()), "time": f"{checked:%H:%M}"}
+    if shipments:
+        parcels = [_parcel(shipment, EVENTS_ON_CARD) for shipment in shipments]
+        context.cards.append(
+            {"kind": "tracking", "order_id": order.number, "parcels": parcels, "warning": warning}
+        )
+    return {
+        "order_id": order.number,
+        "parcels": [_parcel(shipment, EVENTS_FOR_MODEL) for shipment in shipments],
+        "message": sentences(status_text(order), *map(_news, shipments), warning),
+    }
+
+
+def _parcel(shipment: Shipment, events: int) -> dict[str, Any]:
+    estimate = None if shipment.has_arrived else shipment.estimated_delivery
+    return {
+        "carrier": shipment.carrier,
+        "tracking_number": shipment.tracking_number,
+        "status": shipment.status,
+        "estimated_delivery": estimate and estimate.isoformat(),
+        "overdue": shipment.is_overdue,
+        "events": [
+            {
+                "at": timezone.localtime(event.at).isoformat(timespec="minutes"),
+                "text": event.description or event.get_status_display(),
+                "location": event.location,
+            }
+            for event in shipment.events.all()[:events]
+        ],
+    }
+
+
+def _news(shipment: Shipment) -> str:
+    values = {"parcel": shipment.tracking_number}
+    if shipment.delivered_at:
+        values["day"] = day_text(timezone.localdate(shipment.delivered_at))
+        return _("Parcel %(parcel)s was delivered on %(day)s.") % values
+    if not shipment.is_on_its_way or shipment.status == Shipment.Status.EXCEPTION:
+        return _("Parcel %(parcel)s: %(status)s.") % {**values, "status": shipment.get_status_display()}
+    if shipment.estimated_delivery is None:
+        return _("Parcel %(parcel)s is on its way, with no delivery estimate yet.") % values
+    values["day"] = day_text(shipment.estimated_delivery)
+    if shipment.is_overdue:
+        return _("Parcel %(parcel)s was due on %(day)s, and is overdue.") % values
+    return _("Parcel %(parcel)s should arrive on %(day)s.") % values

@@ -1,0 +1,122 @@
+// Cards are drawn from the server's rows, never from the model's words.
+import { h } from "./dom.js";
+import { dayText, momentText, t, timeText } from "./strings.js";
+
+const TONES = {
+  good: ["delivered", "done", "true", "refunded"],
+  busy: ["paid", "shipped", "in_transit", "out_for_delivery", "running", "watching", "approved"],
+  warn: ["unpaid", "exception", "proposed", "awaiting_staff", "unknown", "refused"],
+};
+const ORDERS_SHOWN = 5;
+
+function badge(state) {
+  const tone = Object.keys(TONES).find((name) => TONES[name].includes(state)) ?? "plain";
+  return h("span", { class: `badge ${tone}` }, t(state));
+}
+
+const heading = (title, state) => h("div", { class: "heading" }, h("h2", {}, title), state && badge(state));
+
+function itemList(items) {
+  const row = ({ name, quantity, refunded }) =>
+    h("li", {}, h("span", {}, name), h("span", { class: "muted" }, `× ${quantity}`, refunded ? ` · ${t("refundedUnits", refunded)}` : ""));
+  return h("ul", { class: "items" }, items.map(row));
+}
+
+function ordersCard({ orders }, { say }) {
+  const row = (order) =>
+    h(
+      "div",
+      { class: "order" },
+      heading(t("order", order.order_id), order.status),
+      itemList(order.items),
+      order.notes.map((note) => h("p", { class: "muted" }, note)),
+      h(
+        "div",
+        { class: "foot" },
+        h("span", { class: "muted" }, t("placed", dayText(order.placed_on))),
+        orders.length > 1 &&
+          order.status === "shipped" &&
+          h("button", { class: "link", type: "button", onclick: () => say(t("trackText", order.order_id)) }, t("track")),
+        h("b", {}, order.total_text),
+      ),
+    );
+  const rest = orders.slice(ORDERS_SHOWN);
+  return h(
+    "article",
+    { class: "card orders" },
+    orders.slice(0, ORDERS_SHOWN).map(row),
+    rest.length > 0 && h("details", {}, h("summary", {}, t("moreOrders", rest.length)), rest.map(row)),
+  );
+}
+
+function trackingCard({ order_id, parcels, warning }) {
+  const event = ({ at, text, location }) =>
+    h("li", {}, h("p", {}, text), h("p", { class: "muted" }, [momentText(at), location].filter(Boolean).join(" · ")));
+  const parcel = ({ status, tracking_number, estimated_delivery, overdue, events }) =>
+    h(
+      "div",
+      { class: "parcel" },
+      h("div", { class: "heading" }, h("span", { class: "muted" }, tracking_number), badge(status)),
+      estimated_delivery && h("p", { class: overdue ? "due late" : "due" }, t(overdue ? "overdue" : "due", dayText(estimated_delivery))),
+      h("ol", { class: "timeline" }, events.map(event)),
+    );
+  return h(
+    "article",
+    { class: "card tracking" },
+    heading(t("tracking", order_id)),
+    parcels.map(parcel),
+    warning && h("p", { class: "caution" }, warning),
+  );
+}
+
+export function dataCard(frame, controls) {
+  return { orders: ordersCard, tracking: trackingCard }[frame.kind]?.(frame, controls);
+}
+
+function conditionList(conditions) {
+  const row = ({ text, verdict, evidence }) =>
+    h("div", {}, h("div", { class: "heading" }, h("b", {}, text), badge(verdict)), h("p", { class: "muted" }, evidence));
+  const none = h("div", { class: "heading" }, h("span", { class: "muted" }, t("condition")), h("b", {}, t("unconditional")));
+  return h("div", { class: "conditions" }, conditions.length ? conditions.map(row) : none);
+}
+
+function returnForm(action, act) {
+  const field = h("input", { name: "number", required: true, minlength: 4, maxlength: 60, value: action.return_tracking, autocomplete: "off" });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    act({ type: "return_tracking", action: action.id, number: field.value });
+  };
+  return h("form", { class: "return", onsubmit }, h("label", {}, t("returnNumber"), field), h("button", { class: "primary" }, t("submit")));
+}
+
+/** One card follows an action from its confirmation to its receipt. */
+export function actionCard(action, { act }) {
+  const decide = (approve, label, style) =>
+    h("button", { class: style, type: "button", "data-approve": String(approve), onclick: () => act({ type: "decide", action: action.id, approve }) }, label);
+  const proposed = action.state === "proposed";
+  const isUnpaid = action.state === "done" && action.refund_state && action.refund_state !== "paid";
+  return h(
+    "article",
+    { class: "card action", tabindex: -1, "data-action": action.id, "data-state": action.state },
+    heading(t(action.tool, action.order_id), isUnpaid ? "approved" : action.state),
+    itemList(action.items),
+    Number(action.amount)
+      ? h("div", { class: "amount" }, h("span", {}, t("amount")), h("b", {}, action.amount_text))
+      : h("p", { class: "muted" }, t("nothingPaid")),
+    conditionList(action.conditions),
+    proposed && action.watch_until && h("p", {}, t("watchUntil", dayText(action.watch_until))),
+    action.needs_staff && h("p", { class: "caution" }, `${action.needs_staff} ${t("thenStaff")}`),
+    !proposed && h("p", { class: "outcome" }, action.message),
+    action.wants_return && returnForm(action, act),
+    proposed &&
+      h(
+        "div",
+        { class: "buttons" },
+        decide(false, t("decline"), "secondary"),
+        decide(true, t(action.watch_until ? "confirmWatch" : `confirm_${action.tool}`), "primary"),
+      ),
+    action.can_withdraw && h("div", { class: "buttons" }, decide(false, t("withdraw"), "secondary")),
+    proposed && h("p", { class: "small" }, t("expiresAt", timeText(action.expires_at))),
+    action.state === "done" && h("p", { class: "small" }, `${momentText(action.at)} · ${t("reference", action.id.slice(0, 8).toUpperCase())}`),
+  );
+}

@@ -1,0 +1,33 @@
+// Where the customer's token comes from: the demo's picker, or the link that the shop made.
+import { byId, remembered } from "./dom.js";
+
+export const demo = byId("demo");
+
+export async function postDemo(path, fields = {}) {
+  const headers = { "X-CSRFToken": demo.dataset.csrf };
+  const response = await fetch(`/demo/${path}`, { method: "POST", headers, body: new URLSearchParams(fields) });
+  if (!response.ok) throw new Error(`${path}: ${response.status}`);
+  return response;
+}
+
+const linked = remembered("sessionStorage", "token");
+
+/** A fragment is never sent to a server or kept in its logs. It also leaves the address bar at once. */
+export function takeTokenFromLink() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return false;
+  linked.set(token);
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
+}
+
+export const isGuest = () => !demo && !linked.get();
+
+export function pickDemoCustomer() {
+  linked.set(null);
+}
+
+export async function getToken() {
+  if (linked.get() || !demo) return linked.get();
+  return (await (await postDemo("token", { customer: byId("customer").value })).json()).token;
+}

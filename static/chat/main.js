@@ -1,0 +1,141 @@
+import { Connection } from "./connection.js";
+import { byId, h, remembered } from "./dom.js";
+import { demo, getToken, isGuest, pickDemoCustomer, postDemo, takeTokenFromLink } from "./identity.js";
+import { language, setLanguage, t } from "./strings.js";
+import { Transcript } from "./transcript.js";
+
+const text = byId("text");
+const scroller = byId("scroller");
+const chosenLanguage = remembered("localStorage", "language");
+const guestConversation = remembered("sessionStorage", "conversation");
+const demoCustomer = remembered("localStorage", "demoCustomer");
+
+let connection, transcript;
+let status = "connecting";
+let followsEnd = true;
+
+const controls = {
+  say(message) {
+    connection.say(message);
+    followsEnd = true;
+    showError("");
+    refresh();
+  },
+  act(frame) {
+    connection.act(frame);
+    showError("");
+    refresh();
+  },
+};
+
+function start(conversation) {
+  connection?.stop();
+  showError("");
+  transcript = new Transcript(controls);
+  connection = new Connection({ conversation, getToken, onFrame, onStatus });
+  followsEnd = true;
+  refresh();
+}
+
+function onStatus(name) {
+  status = byId("connection").dataset.status = name;
+  byId("connection").textContent = t(name);
+}
+
+function onFrame(frame, sent) {
+  if (frame.type === "ready" && isGuest()) guestConversation.set(frame.conversation);
+  if (frame.type === "error") {
+    // A message that was refused goes back into the box, so that nothing typed is lost.
+    const unsent = frame.code === "conversation_not_found" ? connection.outbox.at(-1) ?? sent : sent;
+    if (unsent?.text && !text.value) text.value = unsent.text;
+    if (frame.code === "conversation_not_found") return start(null);
+    showError(frame.message);
+  }
+  const isLive = frame.seq > connection.replayUntil;
+  const news = transcript.add(frame);
+  if (isLive && frame.type === "turn" && frame.language !== language.toLowerCase()) switchLanguage(frame.language);
+  if (isLive && news) speak(news);
+  refresh();
+}
+
+function speak(node) {
+  const spoken = byId("spoken");
+  spoken.append(h("p", {}, node.innerText || node.textContent));
+  while (spoken.children.length > 5) spoken.firstChild.remove();
+}
+
+function refresh() {
+  transcript.drawTail(connection.outbox);
+  const isCaughtUp = connection.seq >= connection.replayUntil;
+  const hasSpoken = transcript.frames.some((frame) => frame.type === "message") || connection.outbox.some((f) => f.text);
+  byId("welcome").hidden = hasSpoken || !isCaughtUp;
+  if (followsEnd) scroller.scrollTop = byId("welcome").hidden ? scroller.scrollHeight : 0;
+}
+
+function showError(message) {
+  byId("error").textContent = message;
+}
+
+function drawLabels() {
+  const chip = (starter) => h("button", { class: "chip", type: "button", onclick: () => controls.say(starter) }, starter);
+  const isShowcase = demo && byId("customer").selectedIndex === 0;
+  byId("starters").replaceChildren(...t(isShowcase ? "demoStarters" : "starters").map(chip));
+  if (demo) byId("engine").textContent = byId("engine").dataset.model || t("planner");
+  onStatus(status);
+}
+
+function switchLanguage(code) {
+  setLanguage(code);
+  chosenLanguage.set(language);
+  drawLabels();
+  transcript.redraw();
+  refresh();
+}
+
+function fitText() {
+  text.style.height = "auto";
+  text.style.height = `${text.scrollHeight}px`;
+}
+
+byId("composer").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const message = text.value.trim();
+  if ([...message].length > text.dataset.limit) return showError(t("tooLong", text.dataset.limit));
+  if (message) controls.say(message);
+  text.value = "";
+  fitText();
+});
+text.addEventListener("input", fitText);
+text.addEventListener("keydown", (event) => {
+  // Safari ends a composition before its Enter arrives, which then has only the key code 229 to show.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  event.preventDefault();
+  byId("composer").requestSubmit();
+});
+scroller.addEventListener("scroll", () => {
+  followsEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
+});
+byId("language").addEventListener("click", () => switchLanguage(language === "en" ? "zh" : "en"));
+byId("new").addEventListener("click", () => start(null));
+document.addEventListener("visibilitychange", () => document.hidden || connection.check());
+window.addEventListener("online", () => connection.check());
+window.addEventListener("hashchange", () => takeTokenFromLink() && start("latest"));
+
+if (demo) {
+  const picker = byId("customer");
+  if ([...picker.options].some((option) => option.value === demoCustomer.get())) picker.value = demoCustomer.get();
+  picker.addEventListener("change", () => {
+    pickDemoCustomer();
+    demoCustomer.set(picker.value);
+    drawLabels();
+    start("latest");
+  });
+  byId("reset").addEventListener("click", () =>
+    postDemo("reset").then(() => start(null), () => showError(t("resetFailed"))),
+  );
+}
+
+takeTokenFromLink();
+setLanguage(chosenLanguage.get() ?? navigator.language);
+drawLabels();
+start(isGuest() ? guestConversation.get() : "latest");

@@ -1,0 +1,137 @@
+// The page's own words, as [English, Chinese]. What the agent and its cards say comes from the server.
+const STRINGS = {
+  support: ["Support", "在线客服"],
+  otherLanguage: ["中文", "English"],
+  newChat: ["New conversation", "新对话"],
+  conversation: ["Conversation", "对话"],
+  message: ["Your message", "您的消息"],
+  placeholder: ["Ask about an order…", "问问您的订单…"],
+  send: ["Send", "发送"],
+  online: ["Online", "在线"],
+  connecting: ["Connecting…", "正在连接…"],
+  offline: ["Reconnecting. Your messages will be sent.", "正在重新连接，消息不会丢失"],
+  signedOut: ["Not signed in", "未登录"],
+  welcome: ["Hello! How can I help?", "您好，有什么可以帮您？"],
+  welcomeText: [
+    "I can look up your orders, track parcels, and cancel or refund for you.",
+    "我可以帮您查订单、查物流、取消订单和申请退款。",
+  ],
+  starters: [
+    ["Show my orders", "Where is my parcel?", "I want to cancel an order", "I want a refund"],
+    ["查看我的订单", "我的包裹到哪了？", "我想取消订单", "我想退款"],
+  ],
+  demoStarters: [
+    [
+      "Check where order 12345 is; cancel it if it can't arrive tomorrow",
+      "Look up last month's orders; refund them if over ¥500",
+      "If order 12347 hasn't shipped by Friday, cancel it",
+      "Show my orders",
+    ],
+    [
+      "帮我查下订单12345的物流，如果明天到不了就取消",
+      "帮我查一下上个月的订单，如果超过500元就退款",
+      "订单12347如果周五还没发货就取消",
+      "查看我的订单",
+    ],
+  ],
+  you: ["You", "您"],
+  assistant: ["Assistant", "助手"],
+  notice: ["Notice", "通知"],
+  staff: ["Staff", "客服"],
+  sending: ["Sending…", "发送中…"],
+  thinking: ["Working on it", "正在处理"],
+  working: ["Working", "处理中"],
+  stepFailed: ["didn't work", "未成功"],
+  tooLong: ["That message is too long. The limit is {0} characters.", "消息太长了，最多 {0} 个字。"],
+
+  demo: ["Demo", "演示"],
+  demoCustomer: ["Chat as", "顾客身份"],
+  reset: ["Reset", "重置"],
+  resetFailed: ["The demo could not be reset. Is the server running?", "重置失败，请确认服务正在运行。"],
+  admin: ["Admin", "后台"],
+  planner: ["Rule-based planner, not a model", "内置规则应答，非大模型"],
+  fallback: ["The model is unavailable, so built-in rules answered", "模型暂不可用，由内置规则应答"],
+  modelFailed: ["The model did not answer", "模型没有应答"],
+
+  order: ["Order {0}", "订单 {0}"],
+  placed: ["Placed {0}", "{0} 下单"],
+  refundedUnits: ["{0} refunded", "已退 {0} 件"],
+  track: ["Track", "查物流"],
+  trackText: ["Where is order {0}?", "订单{0}到哪了？"],
+  moreOrders: ["{0} more", "还有 {0} 个订单"],
+  unpaid: ["Unpaid", "待付款"],
+  paid: ["Paid", "待发货"],
+  shipped: ["Shipped", "已发货"],
+  delivered: ["Delivered", "已签收"],
+  cancelled: ["Cancelled", "已取消"],
+  refunded: ["Refunded", "已退款"],
+
+  tracking: ["Tracking for order {0}", "订单 {0} 的物流"],
+  due: ["Due {0}", "预计 {0} 送达"],
+  overdue: ["Overdue: was due {0}", "已超时，原定 {0} 送达"],
+  pending: ["Not yet shipped", "待揽收"],
+  in_transit: ["In transit", "运输中"],
+  out_for_delivery: ["Out for delivery", "派送中"],
+  exception: ["Delivery problem", "物流异常"],
+  returning: ["Returning to the shop", "退回中"],
+  returned: ["Returned to the shop", "已退回"],
+
+  cancel_order: ["Cancel order {0}", "取消订单 {0}"],
+  refund_order: ["Refund for order {0}", "订单 {0} 退款"],
+  amount: ["Refund amount", "退款金额"],
+  nothingPaid: ["Nothing was paid, so nothing is refunded.", "订单未付款，无需退款。"],
+  condition: ["Condition", "条件"],
+  unconditional: ["Unconditional", "无条件"],
+  true: ["Met", "已满足"],
+  false: ["Not met", "未满足"],
+  unknown: ["Not known yet", "尚不确定"],
+  watchUntil: [
+    "It is cancelled, without asking again, if the condition is met by {0}.",
+    "{0} 之前条件一旦满足，将直接取消，不再询问。",
+  ],
+  thenStaff: ["After you confirm, staff will decide.", "确认后将交由工作人员处理。"],
+  expiresAt: ["Open until {0}", "{0} 前有效"],
+  confirm_cancel_order: ["Yes, cancel it", "确认取消"],
+  confirm_refund_order: ["Yes, refund it", "确认退款"],
+  confirmWatch: ["Yes, watch it", "确认并关注"],
+  decline: ["No, keep it", "保留订单"],
+  withdraw: ["Withdraw this request", "撤回申请"],
+  returnNumber: ["Tracking number of your return", "退货快递单号"],
+  submit: ["Submit", "提交"],
+  reference: ["Reference {0}", "编号 {0}"],
+  proposed: ["Please confirm", "请确认"],
+  declined: ["Declined", "已放弃"],
+  expired: ["Ended", "已失效"],
+  watching: ["Watching", "关注中"],
+  withdrawn: ["Withdrawn", "已撤回"],
+  awaiting_staff: ["With staff", "等待审核"],
+  running: ["In progress", "处理中"],
+  done: ["Done", "已完成"],
+  approved: ["Approved", "已通过"],
+  refused: ["Not done", "未执行"],
+};
+
+export let language = "en";
+
+export function setLanguage(code) {
+  language = code.toLowerCase().startsWith("zh") ? "zh-Hans" : "en";
+  document.documentElement.lang = language;
+  for (const node of document.querySelectorAll("[data-text]")) node.textContent = t(node.dataset.text);
+  for (const node of document.querySelectorAll("[data-placeholder]")) node.placeholder = t(node.dataset.placeholder);
+  for (const node of document.querySelectorAll("[data-label]")) {
+    node.setAttribute("aria-label", t(node.dataset.label));
+    if (node.matches("button")) node.title = t(node.dataset.label);
+  }
+}
+
+export function t(key, value) {
+  const text = STRINGS[key]?.[language === "en" ? 0 : 1] ?? key;
+  return value === undefined ? text : text.replace("{0}", () => value);
+}
+
+const format = (date, options) => new Intl.DateTimeFormat(language, options).format(date);
+
+/** A calendar day is the same day in every time zone. */
+export const dayText = (iso) => format(new Date(iso), { month: "short", day: "numeric", weekday: "short", timeZone: "UTC" });
+export const timeText = (iso) => format(new Date(iso), { hour: "numeric", minute: "2-digit" });
+export const momentText = (iso) => format(new Date(iso), { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });

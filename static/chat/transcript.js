@@ -1,0 +1,133 @@
+import { actionCard, dataCard } from "./cards.js";
+import { byId, h, setMarkdown } from "./dom.js";
+import { t } from "./strings.js";
+
+function bubble(role, content, ...more) {
+  return h("div", { class: `message ${role}` }, h("span", { class: "unseen" }, `${t(role === "customer" ? "you" : role)}: `), content, more);
+}
+
+/** The conversation on the page. It is a function of the stored frames, so it can be drawn again. */
+export class Transcript {
+  frames = [];
+
+  constructor(controls) {
+    this.controls = controls;
+    this.log = byId("log");
+    this.redraw();
+  }
+
+  redraw() {
+    this.log.replaceChildren();
+    this.nodes = new Map();
+    this.turn = "done";
+    this.step = this.problem = null;
+    this.frames.forEach((frame) => this.#draw(frame));
+  }
+
+  /** Returns the node that a screen reader should hear, if any. */
+  add(frame) {
+    if (frame.type === "delta") this.draft = frame.html;
+    if (!frame.seq) return null;
+    if (frame.type === "step" || (frame.type === "turn" && frame.state !== "running")) this.draft = null;
+    this.frames.push(frame);
+    return this.#draw(frame);
+  }
+
+  /** What is not stored yet: the reply being written, and messages on their way. */
+  drawTail(outbox) {
+    const hasSpinner = this.log.querySelector(".step.running");
+    const dots = this.turn === "running" && !this.draft && !hasSpinner;
+    byId("tail").replaceChildren(
+      ...[
+        this.draft && bubble("assistant", setMarkdown(h("div", { class: "bubble draft" }), this.draft)),
+        dots && h("div", { class: "dots", role: "img", "aria-label": t("thinking") }, h("i"), h("i"), h("i")),
+        ...outbox
+          .filter((frame) => frame.text)
+          .map(({ text }) => bubble("customer", h("div", { class: "bubble" }, text), h("p", { class: "small" }, t("sending")))),
+      ].filter(Boolean),
+    );
+    for (const card of this.log.querySelectorAll("[data-action]")) {
+      card.setAttribute("aria-busy", outbox.some((frame) => frame.action === card.dataset.action));
+    }
+  }
+
+  #draw(frame) {
+    switch (frame.type) {
+      case "message":
+        return this.#message(frame);
+      case "step":
+        return this.#engine(frame);
+      case "tool":
+        return this.#tool(frame);
+      case "card":
+        return this.#append(dataCard(frame, this.controls)) && null;
+      case "action":
+        return this.#action(frame);
+      case "turn":
+        this.turn = this.log.dataset.turn = frame.state;
+    }
+    return null;
+  }
+
+  #append(node) {
+    if (node) this.log.append(node);
+    return node;
+  }
+
+  #message({ role, text, html, choices }) {
+    if (role === "customer") {
+      this.log.querySelectorAll(".choices").forEach((old) => old.remove());
+      this.problem = null;
+    }
+    const content = h("div", { class: "bubble" }, text);
+    if (html) setMarkdown(content, html);
+    const node = this.#append(bubble(role, content, role === "assistant" && this.#signature()));
+    if (choices) {
+      const button = ({ label, text }) => h("button", { class: "chip", type: "button", onclick: () => this.controls.say(text) }, label);
+      this.#append(h("div", { class: "choices" }, choices.map(button)));
+    }
+    return role === "customer" ? null : node;
+  }
+
+  /** Rules are never passed off as a model. */
+  #signature() {
+    const { engine, fallback, model } = this.step ?? {};
+    const text = engine === "planner" ? t(fallback ? "fallback" : "planner") : model;
+    return text && h("p", { class: "small signature" }, text);
+  }
+
+  #engine(frame) {
+    this.step = frame;
+    if (!frame.problem || this.problem) return null;
+    this.problem = frame.problem;
+    const { error, fix } = frame.problem;
+    return this.#append(h("div", { class: "problem" }, h("b", {}, t("modelFailed")), h("code", {}, error), h("p", {}, fix)));
+  }
+
+  #tool({ call, state, label }) {
+    if (state === "running") {
+      const node = h("p", { class: "step running" }, h("span", {}, label || t("working")));
+      this.nodes.set(call, node);
+      return this.#append(node);
+    }
+    const node = this.nodes.get(call);
+    if (node) node.className = `step ${state}`;
+    if (node && state === "failed") node.append(` · ${t("stepFailed")}`);
+    return null;
+  }
+
+  #action(frame) {
+    const node = actionCard(frame, this.controls);
+    const old = this.nodes.get(frame.id);
+    const hadFocus = old?.contains(document.activeElement);
+    this.nodes.set(frame.id, node);
+    // A card that asks for something comes to the end, where the customer is looking.
+    if (old && frame.state !== "proposed" && !frame.wants_return) old.replaceWith(node);
+    else {
+      old?.remove();
+      this.#append(node);
+    }
+    if (hadFocus) node.focus({ preventScroll: true });
+    return frame.state === "proposed" ? node : null;
+  }
+}
