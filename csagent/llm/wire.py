@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import Any
 
 from django.conf import settings
@@ -67,7 +68,10 @@ def _for_server(messages: list[Message]) -> list[Message]:
 
 
 def _valid(call: dict[str, Any]) -> dict[str, Any]:
-    """Broken JSON in the history would fail every later request."""
-    if json_object(call["function"]["arguments"]) is None:
-        return {**call, "function": {**call["function"], "arguments": "{}"}}
-    return call
+    """Broken JSON or an impossible name in the history would fail every later request."""
+    name, arguments = call["function"]["name"], call["function"]["arguments"]
+    function = {
+        "name": re.sub(r"[^\w-]", "_", name[:64], flags=re.A),
+        "arguments": "{}" if json_object(arguments) is None else arguments,
+    }
+    return {**call, "function": function}

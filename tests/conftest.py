@@ -1,0 +1,236 @@
+"""The suite runs twice: on SQLite with the embedded worker, and with `--services` on PostgreSQL and Redis
+with a worker and beat in processes of their own. The web server is real in both, in a thread of this process.
+"""
+
+import os
+import shutil
+import socket
+import tempfile
+import threading
+from contextlib import ExitStack
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import django
+import pytest
+
+from tests.support import SECRET, eventually, servers
+from tests.support.chat import Chat
+from tests.support.model import ScriptedModel
+from tests.support.processes import OURS, Deployment
+from tests.support.stripe import FakeStripe
+
+cleanup = ExitStack()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--services", action="store_true", help="run on PostgreSQL and Redis")
+    parser.addoption("--refunds", type=int, default=24, help="the size of the fault run")
+    parser.addoption("--walks", type=int, default=2, help="how many seeds the hostile model is given")
+
+
+def pytest_configure(config):
+    directory = Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+    config.stripe = FakeStripe()
+    environment = {
+        "CSAGENT_DATA_DIR": str(directory),
+        "CSAGENT_DEMO": "1",
+        "CSAGENT_DEMO_DELAY": "0",
+        "CSAGENT_IDENTITY_SECRET": SECRET,
+        "CSAGENT_TOOL_MODULES": "examples.weather,tests.support.tools",
+        "STRIPE_API_KEY": "sk_test_local",
+        "STRIPE_API_BASE": config.stripe.url,
+    }
+    config.has_services = config.option.services and not servers.missing()
+    if config.has_services:
+        postgres, config.redis = servers.Postgres(), servers.Redis()
+        cleanup.callback(postgres.stop)
+        cleanup.callback(config.redis.stop)
+        environment |= {"DATABASE_URL": postgres.url, "REDIS_URL": config.redis.url}
+    config.deployment = cleanup.enter_context(Deployment(directory, **environment))
+
+    # Neither the developer's environment nor their .env may reach the tests.
+    for name in [name for name in os.environ if name.startswith(OURS)]:
+        del os.environ[name]
+    os.environ.update(environment, DJANGO_SETTINGS_MODULE="csagent.settings", NO_PROXY="127.0.0.1,localhost")
+    here = Path.cwd()
+    os.chdir(directory)
+    django.setup()
+    os.chdir(here)
+
+
+def pytest_unconfigure(config):
+    cleanup.close()
+
+
+def pytest_collection_modifyitems(config, items):
+    other_pass = "embedded" if config.option.services else "services"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other_pass)])
+    items[:] = [item for item in items if not item.get_closest_marker(other_pass)]
+    if config.option.services and not config.has_services:
+        del items[1:]  # One skip says it.
+        for item in items:
+            reason = f"the PostgreSQL and Redis pass needs {', '.join(servers.missing())}"
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip fails. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def database():
+    from django.core.management import call_command
+
+    call_command("migrate", verbosity=0)
+
+
+@pytest.fixture(scope="session")
+def url(request, database):
+    import uvicorn
+
+    from csagent.management.server import config
+
+    if request.config.has_services:
+        request.config.deployment.worker()
+        request.config.deployment.beat()
+    listener = socket.create_server(("127.0.0.1", 0))
+    server = uvicorn.Server(config())
+    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    thread.start()
+    eventually(lambda: server.started)
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.should_exit = True
+    thread.join(30)
+
+
+@pytest.fixture
+def customer(database):
+    from orders.models import ShopPolicy
+    from tests.support.shop import new_customer
+
+    yield new_customer()
+    ShopPolicy.objects.all().delete()
+
+
+@pytest.fixture
+def connect(url):
+    """Opens sockets, and checks at the end that none lost, repeated or reordered an event."""
+    chats = []
+    yield lambda *args, **kwargs: chats.append(Chat(url, *args, **kwargs)) or chats[-1]
+    for chat in chats:
+        chat.close()
+        assert not chat.seqs or chat.seqs == list(range(chat.seqs[0], chat.seqs[0] + len(chat.seqs)))
+
+
+@pytest.fixture
+def chat(connect, customer):
+    return connect(customer)
+
+
+@pytest.fixture
+def configure(monkeypatch):
+    """Changes the web process's settings for one test."""
+    from django.conf import settings
+
+    return lambda **values: [monkeypatch.setattr(settings, name, value) for name, value in values.items()]
+
+
+@pytest.fixture
+def model(configure):
+    from csagent import llm
+
+    server = ScriptedModel()
+    configure(MODEL="scripted", MODEL_BASE_URL=f"{server.url}/v1", MODEL_API_KEY="sk-test-0123456789")
+    yield server
+    server.stop()
+    llm.breaker.record(None)
+    assert server.faults == []
+    assert server.script == [], "the model was asked less than the test expected"
+
+
+@pytest.fixture
+def stripe(request):
+    return request.config.stripe
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """`clock(days=1)` moves this process's clock on, so its tests are marked `embedded`."""
+    offset = timedelta()
+
+    class Shifted(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + offset
+
+    def move(to=None, **by):
+        nonlocal offset
+        offset = to - datetime.now(to.tzinfo) if to else offset + timedelta(**by)
+
+    monkeypatch.setattr("django.utils.timezone.datetime", Shifted)
+    return move
+
+
+@pytest.fixture
+def showcase(customer):
+    from csagent.demo import seeding
+
+    seeding.reset_showcase()
+
+
+@pytest.fixture
+def deployment(tmp_path):
+    with Deployment(tmp_path) as own:
+        yield own
+
+
+@pytest.fixture
+def staff(database):
+    """A superuser's HTTP client."""
+    from django.contrib.auth.models import User
+    from django.test import Client
+
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.get_or_create(username="boss", is_staff=True, is_superuser=True)[0])
+    return client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        names = ("chromium", "chromium-browser", "google-chrome")
+        path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
+        if not Path(path).exists():
+            pytest.skip(
+                "browser tests need Chromium: install it, or run `.venv/bin/playwright install chromium`"
+            )
+        # Playwright keeps an event loop running in this thread, which Django takes for a mistake.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        flags = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens phone-sized pages, and checks at the end that no script failed or broke the CSP."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 390, "height": 844}, **options}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(20_000)
+        page.on("pageerror", errors.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []

@@ -1,0 +1,100 @@
+"""A customer at the other end of a real socket."""
+
+import json
+import time
+import uuid
+
+import jwt
+from websockets.sync.client import connect
+
+from tests.support import SECRET
+
+
+def token(subject, seconds=10**9, secret=SECRET, **claims):
+    return jwt.encode({"sub": subject, "exp": int(time.time()) + seconds, **claims}, secret)
+
+
+class Chat:
+    def __init__(self, url, customer=None, *, greet=True, **hello):
+        self.socket = connect(url.replace("http", "ws") + "/ws/chat/", proxy=None, max_queue=None).__enter__()
+        self.frames = []
+        self.customer = getattr(customer, "external_id", customer)
+        if greet:
+            self.hello(**hello)
+            self.conversation = self.until("ready")["conversation"]
+
+    def hello(self, **fields):
+        signed = self.customer and token(self.customer)
+        self.send(**{"type": "hello", "token": signed, "conversation": None, "after": 0, **fields})
+
+    def send(self, **frame):
+        self.socket.send(json.dumps(frame))
+
+    def say(self, text, **more):
+        message_id = more.pop("id", str(uuid.uuid4()))
+        self.send(type="message", id=message_id, text=text, **more)
+        return message_id
+
+    def decide(self, action, approve=True):
+        self.send(type="decide", action=action["id"], approve=approve)
+
+    def until(self, kind, /, seconds=25, **fields):
+        """The next frame of this type whose fields have these values. A tuple offers several."""
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                frame = json.loads(self.socket.recv(max(deadline - time.monotonic(), 0)))
+            except TimeoutError:
+                raise AssertionError(f"no {kind} {fields} after {self.frames[-8:]}") from None
+            self.frames.append(frame)
+            if frame["type"] == kind and all(
+                frame.get(name) in (value if isinstance(value, tuple) else (value,))
+                for name, value in fields.items()
+            ):
+                return frame
+
+    def sync(self):
+        """Returns once the server has handled all that was sent."""
+        self.send(type="ping")
+        self.until("pong")
+
+    def ask(self, text):
+        """Say something that needs no card, and return the reply."""
+        self.until("message", id=self.say(text))
+        assert self.until("turn", state=("done", "waiting", "failed"))["state"] == "done", self.frames[-4:]
+        return self.reply
+
+    def cards_for(self, text):
+        """Say something that needs cards, and return them."""
+        start = self.until("message", id=self.say(text))["seq"]
+        assert self.until("turn", state=("done", "waiting", "failed"))["state"] == "waiting", self.frames[-4:]
+        return [frame for frame in self.of("action", state="proposed") if frame["seq"] > start]
+
+    def confirm(self, text):
+        """Say something, confirm its one card, and return the card as the turn leaves it."""
+        [card] = self.cards_for(text)
+        self.decide(card)
+        self.finish()
+        return self.of("action", id=card["id"])[-1]
+
+    def finish(self):
+        self.until("turn", state="done")
+        return self.reply
+
+    def of(self, kind, /, **fields):
+        return [f for f in self.frames if f["type"] == kind and fields.items() <= f.items()]
+
+    @property
+    def reply(self):
+        return self.of("message", role="assistant")[-1]["text"]
+
+    @property
+    def tools_called(self):
+        return [frame["name"] for frame in self.of("tool", state="running")]
+
+    @property
+    def seqs(self):
+        return [frame["seq"] for frame in self.frames if "seq" in frame]
+
+    def close(self):
+        self.socket.close()

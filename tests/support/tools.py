@@ -1,0 +1,34 @@
+"""Tools that misbehave, or tell where they ran."""
+
+import os
+import time
+from pathlib import Path
+
+from django.conf import settings
+
+from csagent.agent import Context, tool
+
+
+@tool(slow=True)
+def where_am_i(context: Context):
+    """Say which process runs slow tools."""
+    from celery import current_task
+
+    return {"task": current_task.name, "eager": current_task.request.is_eager, "pid": os.getpid()}
+
+
+@tool(slow=True)
+def meet(name: str, other: str):
+    """Return only once `other` has been called too."""
+    (Path(settings.DATA_DIR) / name).touch()
+    for _ in range(300):
+        if (Path(settings.DATA_DIR) / other).exists():
+            return {"met": True}
+        time.sleep(0.03)
+    return {"met": False}
+
+
+@tool
+def crash():
+    """Fail unexpectedly."""
+    raise RuntimeError("secret detail")
