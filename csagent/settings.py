@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
@@ -32,8 +33,25 @@ CURRENCY = env.str("CSAGENT_CURRENCY", "CNY").upper()
 TIME_ZONE = env.str("CSAGENT_TIME_ZONE", "Asia/Shanghai")
 TOOL_MODULES = ["csagent.tools", *(name.strip() for name in env.list("CSAGENT_TOOL_MODULES", default=[]))]
 
+SHOP_COLOUR = env.str("CSAGENT_SHOP_COLOUR", "")
+SHOP_ORIGINS = [origin.strip().rstrip("/") for origin in env.list("CSAGENT_SHOP_ORIGINS", default=[])]
+SHOP_URL = env.str("CSAGENT_SHOP_URL", "")
+SHOP_SECRET = env.str("CSAGENT_SHOP_SECRET", "")
+MESSAGES_PER_MINUTE = env.int("CSAGENT_MESSAGES_PER_MINUTE", 30)
+SOCKETS_PER_CUSTOMER = env.int("CSAGENT_SOCKETS_PER_CUSTOMER", 64)
+
+# Outside services
 STRIPE_API_KEY = env.str("STRIPE_API_KEY", "")
 STRIPE_API_BASE = env.str("STRIPE_API_BASE", "https://api.stripe.com")
+KUAIDI100_CUSTOMER = env.str("KUAIDI100_CUSTOMER", "")
+KUAIDI100_KEY = env.str("KUAIDI100_KEY", "")
+KUAIDI100_API_BASE = env.str("KUAIDI100_API_BASE", "https://poll.kuaidi100.com")
+EASYPOST_API_KEY = env.str("EASYPOST_API_KEY", "")
+EASYPOST_API_BASE = env.str("EASYPOST_API_BASE", "https://api.easypost.com/v2")
+SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
+vars().update(env.email_url("EMAIL_URL") if SENDS_MAIL else {})
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("CSAGENT_MAIL_FROM", "csagent@localhost")
 
 # The model
 
@@ -51,9 +69,12 @@ IDENTITY_SECRET = env.str("CSAGENT_IDENTITY_SECRET", "")
 if DEMO and not IDENTITY_SECRET:
     IDENTITY_SECRET = hashlib.sha256(f"identity:{SECRET_KEY}".encode()).hexdigest()
 
+API_TOKEN = env.str("CSAGENT_API_TOKEN", "")
+METRICS_TOKEN = env.str("CSAGENT_METRICS_TOKEN", "")
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CSAGENT_ALLOWED_HOSTS", default=[])]
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in env.list("CSAGENT_ALLOWED_HOSTS", default=[])]
+PUBLIC_URL = env.str("CSAGENT_PUBLIC_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 
 # Database, channel layer and queue
 
@@ -112,7 +133,9 @@ INSTALLED_APPS = [
     "csagent",
     "csagent.chat",
     "csagent.desk",
+    "csagent.api",
     "csagent.demo",
+    "csagent.help",
     "csagent.actions",
     "csagent.agent",
     "csagent.conversations",

@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 
 from csagent.chat import demo_views, views
 from csagent.health import healthz
@@ -9,5 +9,6 @@ urlpatterns = [
     path("demo/token", demo_views.token),
     path("demo/reset", demo_views.reset),
     path("healthz", healthz),
+    path("api/", include("csagent.api.urls")),
     path("admin/", admin.site.urls),
 ]

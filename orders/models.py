@@ -26,6 +26,8 @@ class Customer(models.Model):
     email = models.EmailField(_("email"), blank=True)
     phone = models.CharField(_("phone"), max_length=40, blank=True)
     is_demo = models.BooleanField(_("demo data"), default=False)
+    # Their details are gone at their request, and no later import brings them back.
+    is_erased = models.BooleanField(_("erased"), default=False)
 
     class Meta:
         verbose_name = _("customer")
@@ -54,10 +56,18 @@ class Order(models.Model):
     total = money_field(_("total"))
     # Every refund counts here from the moment it is granted, whether or not its money has moved.
     granted = money_field(_("refunds granted"), default=Decimal(0))
+    refunded_elsewhere = money_field(_("refunded elsewhere"), default=Decimal(0))
+    # A file shows refunds and so do we. They may be the same ones, so staff check the next.
+    refunds_may_overlap = models.BooleanField(default=False)
+    # What a guest must know to reach the order.
+    email = models.EmailField(_("email"), blank=True)
+    phone = models.CharField(_("phone"), max_length=40, blank=True)
     gateway = models.CharField(_("gateway"), max_length=32, default="manual")
     payment_reference = models.CharField(_("payment reference"), max_length=200, blank=True)
     placed_at = models.DateTimeField(_("placed"))
-    updated_at = models.DateTimeField(_("updated"), default=timezone.now)
+    # When the shop last gave us the order, and the time that it put on that version.
+    loaded_at = models.DateTimeField(_("loaded"), default=timezone.now)
+    shop_updated_at = models.DateTimeField(null=True)
     is_demo = models.BooleanField(_("demo data"), default=False)
 
     class Meta:
@@ -80,7 +90,8 @@ class Order(models.Model):
     @property
     def balance(self) -> Decimal:
         """What could still be refunded."""
-        return Decimal(0) if self.status == self.Status.UNPAID else self.total - self.granted
+        paid = Decimal(0) if self.status == self.Status.UNPAID else self.total
+        return max(paid - self.granted - self.refunded_elsewhere, Decimal(0))
 
 
 class OrderItem(models.Model):
@@ -144,7 +155,8 @@ class Refund(models.Model):
 class AuditEntry(models.Model):
     order = models.ForeignKey(Order, models.CASCADE, null=True, related_name="audit", verbose_name=_("order"))
     at = models.DateTimeField(_("time"), default=timezone.now)
-    # `customer:<id>`, `staff:<username>`, `carrier:<name>`, `gateway:<name>`, `agent`, `watch` or `system`.
+    # `customer:<id>`, `staff:<username>`, `carrier:<name>`, `gateway:<name>`, `agent`, `watch`, `guest`,
+    # `shop`, `import` or `system`.
     actor = models.CharField(_("actor"), max_length=220)
     change = models.CharField(_("change"), max_length=64)
     detail = models.JSONField(_("detail"), default=dict)
@@ -189,6 +201,14 @@ class ShopPolicy(models.Model):
     shop_daily_cap = money_field(_("daily cap for the shop"), default=Decimal(20000))
     return_address = models.TextField(
         _("return address"), blank=True, help_text=_("Shown to a customer who is asked to send goods back.")
+    )
+
+    retention_days = models.PositiveSmallIntegerField(
+        _("keep conversations for, in days"),
+        default=0,
+        help_text=_(
+            "Older ones are deleted, and 0 keeps them. Orders, refunds and the audit log always stay."
+        ),
     )
 
     class Meta:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.utils import timezone
-
 from orders.models import AuditEntry, Order
 
 
@@ -20,5 +18,4 @@ def set_status(order: Order, status: str, actor: str) -> None:
         return
     audit(order, actor, f"order.{status}", was=order.status)
     order.status = status
-    order.updated_at = timezone.now()
-    order.save(update_fields=["status", "updated_at"])
+    order.save(update_fields=["status"])

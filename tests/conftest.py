@@ -37,6 +37,7 @@ def pytest_configure(config):
         "CSAGENT_DEMO": "1",
         "CSAGENT_DEMO_DELAY": "0",
         "CSAGENT_IDENTITY_SECRET": SECRET,
+        "CSAGENT_MESSAGES_PER_MINUTE": "0",
         "CSAGENT_TOOL_MODULES": "examples.weather,tests.support.tools",
         "STRIPE_API_KEY": "sk_test_local",
         "STRIPE_API_BASE": config.stripe.url,

@@ -15,6 +15,8 @@ from tests.support import ROOT, eventually
 from tests.support.model import call, calls, chunk, results, says, uses
 from tests.support.shop import new_customer, new_order, set_policy, state_of
 
+BAD = "bad_arguments"
+
 
 def roles(request):
     return [message["role"] for message in request["messages"]]
@@ -65,22 +67,22 @@ def test_calls_in_one_reply_run_together(chat, model):
     ("name", "arguments", "error", "hint"),
     [
         ("delete everything!", "{}", "unknown_tool", "query_order, get_logistics"),
-        ("cancel_order", "{}", "bad_arguments", "order_id: Field required"),
-        ("cancel_order", '{"order_id": "N", "if_not_arriving_by": "tomorrow"}', "bad_arguments", "YYYY-MM-DD"),
-        ("cancel_order", '{"order_id": "N", "if_not_arriving_by": 0}', "bad_arguments", "YYYY-MM-DD"),
-        ("cancel_order", '{"order_id": "N", "if_not_arriving_by": ""}', "bad_arguments", "YYYY-MM-DD"),
-        ("cancel_order", '{"order_id": "N", "if_late": true}', "bad_arguments", "if_late"),
-        ("cancel_order", '{"order_id": "N", "watch": true}', "bad_arguments", "watch needs"),
-        ("cancel_order", '{"order_id": "N", "if_total_over": "NaN"}', "bad_arguments", "if_total_over"),
-        ("cancel_order", '{"order_id": "N"', "bad_arguments", "not a JSON object"),
-        ("cancel_order", '["N"]', "bad_arguments", "not a JSON object"),
+        ("cancel_order", "{}", BAD, "order_id: Field required"),
+        ("cancel_order", '{"order_id": "N", "if_not_arriving_by": "tomorrow"}', BAD, "YYYY-MM-DD"),
+        ("cancel_order", '{"order_id": "N", "if_not_arriving_by": 0}', BAD, "YYYY-MM-DD"),
+        ("cancel_order", '{"order_id": "N", "if_not_arriving_by": ""}', BAD, "YYYY-MM-DD"),
+        ("cancel_order", '{"order_id": "N", "if_late": true}', BAD, "if_late"),
+        ("cancel_order", '{"order_id": "N", "watch": true}', BAD, "watch needs"),
+        ("cancel_order", '{"order_id": "N", "if_total_over": "NaN"}', BAD, "if_total_over"),
+        ("cancel_order", '{"order_id": "N"', BAD, "not a JSON object"),
+        ("cancel_order", '["N"]', BAD, "not a JSON object"),
         ("cancel_order", '{"order_id": "N\\u0000\\ud800"}', "not_found", "no such order"),
-        ("refund_order", '{"order_id": "N", "amount": 5}', "bad_arguments", "amount"),
-        ("refund_order", '{"order_id": "N", "items": []}', "bad_arguments", "empty"),
-        ("refund_order", '{"order_id": "N", "items": [{"line": 9, "quantity": 1}]}', "bad_arguments", "no such line"),
-        ("refund_order", '{"order_id": "N", "items": [{"line": 1, "quantity": -1}]}', "bad_arguments", "quantity"),
-        ("query_order", '{"customer": "someone"}', "bad_arguments", "customer"),
-        ("query_order", '{"placed_to": "9999-12-31"}', "bad_arguments", "placed_to"),
+        ("refund_order", '{"order_id": "N", "amount": 5}', BAD, "amount"),
+        ("refund_order", '{"order_id": "N", "items": []}', BAD, "empty"),
+        ("refund_order", '{"order_id": "N", "items": [{"line": 9, "quantity": 1}]}', BAD, "no such line"),
+        ("refund_order", '{"order_id": "N", "items": [{"line": 1, "quantity": -1}]}', BAD, "quantity"),
+        ("query_order", '{"customer": "someone"}', BAD, "customer"),
+        ("query_order", '{"placed_to": "9999-12-31"}', BAD, "placed_to"),
         ("crash", "{}", "tool_failed", "don't guess"),
     ],
 )  # fmt: skip
@@ -240,7 +242,8 @@ def test_the_prompt_starts_the_same_for_everyone_and_holds_no_personal_details(c
     connect(private).ask("查一下我的订单")
     connect(customer).ask("Hello")
     chinese, _, english = [request["messages"][0]["content"] for request in model.requests]
-    shared = os.path.commonprefix([chinese, english])
+    shared = english.removesuffix("English.")
+    assert chinese.startswith(shared)
     today = timezone.localdate()
     assert f"{today:%A}, {today}, in the time zone Asia/Shanghai" in shared
     assert "more than 30 days" in shared

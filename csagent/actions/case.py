@@ -95,7 +95,7 @@ class Case:
                 else:
                     book.answer(key, cards.as_result(action))
             if not keys and not quietly and action.state not in LIVE:
-                book.say("notice", describe(action))
+                book.bring_news("notice", describe(action))
         return bool(keys)
 
 

@@ -38,11 +38,15 @@ class Action(models.Model):
         SHOP_CAP = "shop_cap", _("Over the shop's daily cap")
         CURRENCY = "currency", _("Not in the shop's currency")
         READ_ONLY = "read_only", _("The agent is read-only")
+        OVERLAP = "overlap", _("The shop's file shows refunds too, which may or may not be ours")
+        GUEST = "guest", _("A guest who has not given the emailed code")
+        AFTER_SHOP = "after_shop", _("The shop has stopped the order, but its terms have changed")
 
     class Consent(models.TextChoices):
         CARD = "card", _("The customer, on the card")
         TYPED = "typed", _("The customer, in words")
         POLICY = "policy", _("Not asked: confirmation is off")
+        STAFF = "staff", _("Started by staff")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     conversation = models.ForeignKey(
@@ -81,6 +85,9 @@ class Action(models.Model):
     automatic_at = models.DateTimeField(null=True, db_index=True)
     # A carrier may have acted on it, so there is no going back.
     under_way = models.BooleanField(default=False)
+    # The shop's answer to a cancellation: "unknown" from when it is first asked, then "pending" or "done".
+    shop_answer = models.CharField(_("the shop's answer"), max_length=8, blank=True)
+    staff_are_told = models.BooleanField(default=True)
     refund = models.OneToOneField("orders.Refund", models.SET_NULL, null=True, verbose_name=_("refund"))
     # The refund's state as the customer was last told it.
     refund_state = models.CharField(max_length=16, blank=True, db_index=True)

@@ -1,5 +1,6 @@
 """Running tool calls. Whatever happens, each gets exactly one result."""
 
+import json
 import logging
 from collections.abc import Sequence
 from typing import Any, Final
@@ -14,7 +15,7 @@ from csagent.agent.registry import TOOLS, Context, ToolError
 from csagent.background import enqueue
 from csagent.conversations.journal import Journal, epoch, journal
 from csagent.conversations.models import Conversation
-from csagent.llm.types import Call
+from csagent.llm.types import Call, Message
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ def execute(conversation_id: UUID | str, key: str, *, wake: bool = True) -> None
     if conversation is None or call is None or "hold" in call:
         return
     customer = conversation.customer.external_id if conversation.customer else None
-    context = Context(customer, conversation.language, conversation.pk, key)
+    context = Context(customer, conversation.language, conversation.pk, key, conversation.guest_order_id)
     with translation.override(conversation.language):
         result = _run(call["name"], call["arguments"], context)
     if result is HANDLED:
@@ -77,6 +78,11 @@ def chase(conversation_id: UUID) -> None:
             elif now >= call["retry_at"]:
                 call["retry_at"] = now + RETRY_SECONDS
                 _queue(book, key)
+
+
+def broke_down(history: list[Message]) -> bool:
+    """Whether the history ends on a tool that crashed or ran out of time."""
+    return history[-1]["role"] == "tool" and json.loads(history[-1]["content"]) in (TIMED_OUT, CRASHED)
 
 
 def _queue(book: Journal, key: str) -> None:

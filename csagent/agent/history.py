@@ -8,11 +8,18 @@ from csagent.llm.types import Message
 
 MAX_EVENTS = 300
 MAX_CHARACTERS = 24_000
+# What the model should know and need not answer.
+ASIDES = {
+    "notice": "[Shop notice, not from the customer]",
+    "staff": "[Shop notice: staff wrote to the customer]",
+    "customer": "[Shop notice: the customer wrote to staff]",
+}
+HANDED_BACK = "[Shop notice] Staff have dealt with everything above. Don't transfer again for any of it."
 
 
 def load(conversation: Conversation) -> list[Message]:
     since = min(conversation.asked_seq, conversation.last_seq - MAX_EVENTS)
-    events = conversation.events.filter(seq__gte=since, type__in=["message", "step", "tool"])
+    events = conversation.events.filter(seq__gte=since, type__in=["message", "step", "tool", "desk"])
     return _trimmed(messages(events))
 
 
@@ -25,7 +32,11 @@ def messages(events: Iterable[Event]) -> list[Message]:
         elif event.type == "step":
             # A reply goes after what it had seen. A message that came while it was written goes after it.
             placed.append((event.detail["saw"] + 0.5, event))
-        elif event.type == "message" and event.data["role"] != "assistant" and not event.detail:
+        elif (
+            event.type == "message" and event.data["role"] != "assistant" and "decision" not in event.detail
+        ) or (
+            event.type == "desk" and event.data["state"] == "agent" and event.detail["cause"] != "customer"
+        ):
             placed.append((event.seq, event))
 
     history: list[Message] = []
@@ -37,10 +48,12 @@ def messages(events: Iterable[Event]) -> list[Message]:
             for index, call in enumerate(reply.get("tool_calls", [])):
                 content = results.get(call_key(event.seq, index), "{}")
                 history.append({"role": "tool", "tool_call_id": call["id"], "content": content})
-        elif event.data["role"] == "customer":
+        elif event.data.get("role") == "customer" and "to_staff" not in event.detail:
             history.append({"role": "user", "content": event.data["text"]})
         else:
-            content = f"[Shop notice, not from the customer] {event.data['text']}"
+            content = (
+                HANDED_BACK if event.type == "desk" else f"{ASIDES[event.data['role']]} {event.data['text']}"
+            )
             history.append({"role": "user", "content": content, "private": {"notice": True}})
     return history
 

@@ -1,11 +1,15 @@
 """The system message. What never changes comes first, so that providers' prompt caches hit."""
 
+import hashlib
+import json
 from collections.abc import Callable
+from functools import lru_cache
 
 from django.conf import settings
 from django.utils import timezone
 
-from csagent.llm.types import Message
+from csagent.agent.models import Preamble
+from csagent.llm.types import Message, Prompt
 
 INSTRUCTIONS = """\
 You are the customer-service agent of an online shop. Be brief, warm and exact. Use simple Markdown.
@@ -32,3 +36,15 @@ def system_message(language: str) -> Message:
     )
     parts = [INSTRUCTIONS, *(paragraph() for paragraph in _briefings), situation]
     return {"role": "system", "content": "\n\n".join(parts)}
+
+
+def keep(prompt: Prompt) -> str:
+    """The key under which the prompt's system message and tools are stored."""
+    return _keep(prompt.messages[0]["content"], json.dumps(prompt.tools))
+
+
+@lru_cache(maxsize=16)
+def _keep(system: str, tools: str) -> str:
+    digest = hashlib.sha256((system + tools).encode()).hexdigest()[:32]
+    Preamble.objects.get_or_create(digest=digest, defaults={"system": system, "tools": json.loads(tools)})
+    return digest

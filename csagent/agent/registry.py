@@ -31,6 +31,7 @@ class Context:
     language: str
     conversation_id: UUID
     call: str
+    guest_order: int | None = None
     cards: list[dict[str, Any]] = field(default_factory=list)
 
 

@@ -14,10 +14,10 @@ from django.db.models import F, Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from csagent.agent import budget, calls, history
-from csagent.agent.prompt import system_message
+from csagent.agent import budget, calls, history, prompt
 from csagent.agent.registry import TOOLS
 from csagent.background import run_db
+from csagent.conversations import handoff
 from csagent.conversations.bus import PROCESS
 from csagent.conversations.journal import Turn, journal
 from csagent.conversations.models import Conversation
@@ -37,6 +37,8 @@ class Step:
     saw: int
     prompt: Prompt
     unavailable: Problem | None
+    # With the stored events, enough to show staff what the model was sent.
+    prompt_note: dict[str, Any]
 
 
 def claim(conversation_id: uuid.UUID) -> Step | None:
@@ -51,8 +53,8 @@ def claim(conversation_id: uuid.UUID) -> Step | None:
         fail(conversation_id, lease, conversation.last_seq)
         return None
     messages = history.load(conversation)
-    prompt = Prompt(
-        [system_message(conversation.language), *messages],
+    asked = Prompt(
+        [prompt.system_message(conversation.language), *messages],
         [tool.declaration for tool in TOOLS.values()],
         conversation.language,
     )
@@ -60,7 +62,8 @@ def claim(conversation_id: uuid.UUID) -> Step | None:
         # The model has not read the request, so the planner sees this turn through.
         withheld = history.current_turn(messages)[0].get("private", {}).get("withheld")
         unavailable = problem("filtered", "The message was refused.") if withheld else budget.exhausted()
-    return Step(conversation_id, lease, conversation.last_seq, prompt, unavailable)
+    note = {"system": prompt.keep(asked), "messages": len(messages)}
+    return Step(conversation_id, lease, conversation.last_seq, asked, unavailable, note)
 
 
 @asynccontextmanager
@@ -97,6 +100,7 @@ def store(step: Step, reply: Reply, seconds: float) -> tuple[list[str], bool]:
             "usage": reply.usage,
             "retries": reply.retries,
             "ms": round(seconds * 1000),
+            "sent": step.prompt_note,
         }
         if reply.problem:
             detail["problem"] = reply.problem
@@ -105,6 +109,7 @@ def store(step: Step, reply: Reply, seconds: float) -> tuple[list[str], bool]:
             book.say("assistant", reply.text, **({"choices": reply.choices} if reply.choices else {}))
         quick = calls.start(book, event.seq, reply.calls)
         if not reply.calls and not conversation.has_unread:
+            handoff.count_turn(book, failed=reply.is_stuck or calls.broke_down(step.prompt.messages))
             book.set_turn(Turn.DONE)
         return quick, bool(quick) or (conversation.is_busy and not book.calls)
 
@@ -114,6 +119,7 @@ def fail(conversation_id: uuid.UUID, lease: uuid.UUID, saw: int) -> None:
         if book.conversation.lease == lease:
             _release(book.conversation, saw)
             book.say("notice", _("Something went wrong on our side. Please send your message again."))
+            handoff.count_turn(book, failed=True)
             book.set_turn(Turn.FAILED)
 
 

@@ -14,6 +14,7 @@ from csagent.conversations.models import Conversation, Event
 from csagent.conversations.text import language_of, storable
 
 Turn = Conversation.Turn
+Desk = Conversation.Desk
 
 # How long the process that was asked to carry a turn on has, before any other may.
 HANDOVER = timedelta(seconds=2)
@@ -64,6 +65,11 @@ class Journal:
     def say(self, role: str, text: str, **more: Any) -> None:
         self.add("message", {"id": str(uuid.uuid4()), "role": role, "text": text, **more})
 
+    def bring_news(self, role: str, text: str, **more: Any) -> None:
+        """Say something that is mailed to a customer who is not there to see it."""
+        self.say(role, text, is_news=True, **more)
+        self.conversation.unseen_since = self.conversation.unseen_since or timezone.now()
+
     def has_message(self, message_id: uuid.UUID) -> bool:
         return self.conversation.events.filter(message_id=message_id).exists()
 
@@ -71,12 +77,19 @@ class Journal:
         """Store a customer's message. One that decides a card is not put to the model."""
         conversation = self.conversation
         data = {"id": str(message_id), "role": "customer", "text": text}
-        event = self.add("message", data, {"decision": True} if is_decision else None)
+        to_staff = conversation.desk == Desk.CLAIMED
+        detail = {"decision": True} if is_decision else {"to_staff": True} if to_staff else None
+        event = self.add("message", data, detail)
         event.message_id = message_id
         conversation.title = conversation.title or event.data["text"][:120]
         conversation.runner = PROCESS
-        if not is_decision:
-            conversation.language = language_of(text, conversation.language)
+        conversation.seen_seq, conversation.unseen_since = event.seq, None
+        if is_decision:
+            return
+        conversation.language = language_of(text, conversation.language)
+        if to_staff:
+            conversation.unanswered_since = conversation.unanswered_since or timezone.now()
+        else:
             conversation.asked_seq = event.seq
 
     def answer(self, key: str, result: dict[str, Any]) -> None:
@@ -126,7 +139,7 @@ def journal(conversation_id: uuid.UUID | str, *, wake: bool = True) -> Iterator[
         yield book
         model_is_next = book._settle()
         if book.events:
-            conversation.updated_at = timezone.now()
+            conversation.updated_at, conversation.is_digested = timezone.now(), False
             Event.objects.bulk_create(book.events)
         conversation.open_calls = storable(book.calls)
         conversation.save(force_update=True)

@@ -1,6 +1,7 @@
 import uuid
 from typing import Any
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -16,10 +17,18 @@ class Conversation(models.Model):
         DONE = "done", _("Done")
         FAILED = "failed", _("Failed")
 
+    class Desk(models.TextChoices):
+        AGENT = "agent", _("With the agent")
+        QUEUED = "queued", _("Waiting for staff")
+        CLAIMED = "claimed", _("With staff")
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     customer = models.ForeignKey(
         "orders.Customer", models.CASCADE, null=True, db_index=False, verbose_name=_("customer")
     )
+    # The one order that a guest has shown to be theirs, and whether they have also given its emailed code.
+    guest_order = models.ForeignKey("orders.Order", models.CASCADE, null=True, related_name="+")
+    guest_is_verified = models.BooleanField(default=False)
     title = models.CharField(_("first message"), max_length=120, blank=True)
     language = models.CharField(_("language"), max_length=10, default="en")
     turn = models.CharField(_("state"), max_length=10, choices=Turn, default=Turn.DONE)
@@ -39,15 +48,43 @@ class Conversation(models.Model):
     # When a sweep should step in: the lease has run out, a call is late, or nobody took up the turn.
     due_at = models.DateTimeField(null=True)
 
+    desk = models.CharField(_("who answers"), max_length=10, choices=Desk, default=Desk.AGENT)
+    claimed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, db_index=False, verbose_name=_("claimed by")
+    )
+    # Of the latest handoff: when, why, and the numbers of the orders that it is about.
+    queued_at = models.DateTimeField(null=True)
+    summary = models.TextField(_("summary"), blank=True)
+    attached_orders = models.JSONField(default=list)
+    # Since when the member of staff who has it has owed the customer an answer.
+    unanswered_since = models.DateTimeField(null=True)
+    # Turns in a row in which the agent got nowhere.
+    failures = models.PositiveSmallIntegerField(default=0)
+    rating = models.PositiveSmallIntegerField(_("rating"), null=True)
+    # The last event that the customer has seen or been mailed, and since when there is news beyond it.
+    seen_seq = models.PositiveIntegerField(default=0)
+    unseen_since = models.DateTimeField(null=True)
+    staff_are_told = models.BooleanField(default=True)
+    # Whether the desk's digest holds all of its events.
+    is_digested = models.BooleanField(default=True)
+
     created_at = models.DateTimeField(_("started"), default=timezone.now)
     updated_at = models.DateTimeField(_("updated"), default=timezone.now, db_index=True)
 
     class Meta:
         verbose_name = _("conversation")
         verbose_name_plural = _("conversations")
+        permissions = [("reply_conversation", "Can take over a conversation")]
         indexes = [
             models.Index(fields=["customer", "-created_at"]),
             models.Index(fields=["due_at"], name="conversation_due", condition=Q(due_at__isnull=False)),
+            models.Index(fields=["queued_at"], name="conversation_at_desk", condition=~Q(desk="agent")),
+            models.Index(
+                fields=["unseen_since"], name="conversation_unseen", condition=Q(unseen_since__isnull=False)
+            ),
+            models.Index(
+                fields=["updated_at"], name="conversation_undigested", condition=Q(is_digested=False)
+            ),
         ]
 
     def __str__(self) -> str:
@@ -89,5 +126,20 @@ class Event(models.Model):
     def __str__(self) -> str:
         return f"{self.seq} {self.type}"
 
+    @property
+    def order_numbers(self) -> list[str]:
+        """The orders that a card or an action shows."""
+        return [shown["order_id"] for shown in self.data.get("orders", [self.data]) if "order_id" in shown]
+
     def frame(self) -> dict[str, Any]:
         return {**self.data, "type": self.type, "seq": self.seq, "at": self.at.isoformat()}
+
+
+class Presence(models.Model):
+    """A member of staff is on duty until this time. Their open admin page keeps moving it on."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return str(self.user)

@@ -53,6 +53,8 @@ class Reply:
     problem: Problem | None = None
     usage: dict[str, int] = field(default_factory=dict)
     retries: int = 0
+    # It admits to getting nowhere. A few of these in a row fetch a person.
+    is_stuck: bool = False
 
     def as_message(self) -> Message:
         message: Message = {"role": "assistant", "content": self.text or None, "private": self.private}

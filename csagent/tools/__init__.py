@@ -1,5 +1,5 @@
-"""The shop's tools. Importing a module registers its tools, in the order that the model sees."""
+"""The shop's tools. Importing a module registers its tools."""
 
-from csagent.tools import briefing, lookup, tracking, writes
+from csagent.tools import articles, briefing, handoff, lookup, tracking, writes
 
-__all__ = ["briefing", "lookup", "tracking", "writes"]
+__all__ = ["articles", "briefing", "handoff", "lookup", "tracking", "writes"]

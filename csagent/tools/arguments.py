@@ -26,9 +26,16 @@ OrderId = Annotated[Text, Field(description="The order number, as the customer o
 
 
 def own_orders(context: Context) -> QuerySet[Order]:
-    if context.customer is None:
-        raise ToolError("The customer is not signed in. Ask them to sign in to the shop.", "sign_in")
-    return Order.objects.filter(customer__external_id=context.customer)
+    if context.customer is not None:
+        return Order.objects.filter(customer__external_id=context.customer)
+    if context.guest_order is not None:
+        return Order.objects.filter(pk=context.guest_order)
+    context.cards.append({"kind": "find_order"})
+    raise ToolError(
+        "The customer is not signed in. They now see a form that finds one order: ask them to fill it in, or "
+        "to sign in to the shop. Never ask for their email or phone in the chat.",
+        "sign_in",
+    )
 
 
 def own_order(context: Context, order_id: str) -> Order:

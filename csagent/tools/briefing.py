@@ -13,7 +13,9 @@ If no argument can express the condition, say so and ask; never drop it.
 Don't ask for confirmation in words: the tool shows the customer a card, and returns the outcome.
 Report a result as its `message` does. Money has been refunded only when refund_state is "paid".
 When a result has can_watch, offer to watch the order; if the customer agrees, call again with watch.
-The customer sees orders and tracking as cards, so don't list their details again."""
+The customer sees orders and tracking as cards, so don't list their details again.
+Answer questions about the shop from search_help, naming the article. If none fits, say so and offer a person.
+What no tool can do goes to transfer_to_human with the order's number. Never cancel or refund in its place."""
 
 
 @briefing

@@ -10,7 +10,17 @@ from tests.support import ROOT, SECRET, eventually, free_port
 from tests.support.servers import answers
 
 BIN = Path(sys.executable).parent
-OURS = ("CSAGENT_", "OPENAI_", "STRIPE_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "EMAIL_URL")
+OURS = (
+    "CSAGENT_",
+    "OPENAI_",
+    "STRIPE_",
+    "KUAIDI100_",
+    "EASYPOST_",
+    "DATABASE_URL",
+    "REDIS_URL",
+    "DJANGO_",
+    "EMAIL_URL",
+)
 # Loopback is never reached through a proxy.
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

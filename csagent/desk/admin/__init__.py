@@ -1,5 +1,13 @@
 """The staff's pages. Importing a module registers its pages."""
 
-from csagent.desk.admin import conversations, orders, policy, refunds, requests, shipments, users
-
-__all__ = ["conversations", "orders", "policy", "refunds", "requests", "shipments", "users"]
+from csagent.desk.admin import (  # noqa: F401
+    articles,
+    conversations,
+    imports,
+    orders,
+    policy,
+    refunds,
+    requests,
+    shipments,
+    users,
+)

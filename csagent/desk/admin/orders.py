@@ -80,8 +80,8 @@ class OrderAdmin(ReadOnlyAdmin):
     search_help_text = _("Order number, or a customer's id, name or email")
     fields = [
         ("number", "status", "buyer"),
-        ("amount", "refunded", "placed_at"),
-        ("gateway", "payment_reference", "updated_at"),
+        ("amount", "refunded", "refunded_elsewhere", "placed_at"),
+        ("gateway", "payment_reference", "loaded_at"),
     ]
     inlines = [Items, Shipments, Refunds, Requests, Audit]
 

@@ -102,7 +102,7 @@ class ActionAdmin(ReadOnlyAdmin):
 
     @display(description=_("age of the order's data"))
     def data_age(self, action: Action) -> str:
-        return timesince(action.order.updated_at)
+        return timesince(action.order.loaded_at)
 
     @display(description=_("conversation"))
     def chat(self, action: Action) -> str:

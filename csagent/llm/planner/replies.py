@@ -31,7 +31,7 @@ def outcome(turn: Turn) -> Reply:
 def gave_up(turn: Turn) -> Reply:
     found = outcome(Turn(turn.text, [e for e in turn.exchanges if "error" not in e.result]))
     stop = _("I couldn't finish that, so I have stopped. Please ask for one thing, with its order number.")
-    return Reply(f"{found.text}\n\n{stop}".strip(), choices=[_say(_("Show my orders"))])
+    return Reply(f"{found.text}\n\n{stop}".strip(), choices=[_say(_("Show my orders"))], is_stuck=True)
 
 
 def small_talk(kinds: set[str]) -> Reply:
