@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from csagent.conversations.models import Conversation
-from csagent.demo import crowd, showcase, specs
+from csagent.demo import articles, crowd, showcase, specs
 from csagent.demo.models import Anchor
 from logistics.models import Shipment, TrackingEvent
 from orders.models import Customer, Order
@@ -18,6 +18,7 @@ BATCH = 1000
 @transaction.atomic
 def seed_showcase() -> None:
     specs.create(showcase.orders(), showcase.CUSTOMERS)
+    articles.seed()
     Anchor.objects.get_or_create(pk=1, defaults={"day": timezone.localdate()})
 
 
@@ -41,6 +42,7 @@ def reset_showcase() -> None:
 
 
 def remove_all() -> None:
+    articles.remove()
     ids = list(Customer.objects.filter(is_demo=True).values_list("pk", flat=True))
     for start in range(0, len(ids), 200):
         with transaction.atomic():

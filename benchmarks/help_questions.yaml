@@ -1,0 +1,206 @@
+# Model-written and model-labelled questions, by the English title of the demo article that answers them.
+# Tune the search on `development` alone. Reading `held_out` failures in order to fix them spends that set.
+development:
+  Returns policy:
+    - I don't like the lamp after all, can I give it back?
+    - How long have I got to return something?
+    - Is it too late to get my money if it came five weeks ago?
+    - 买回来觉得不好看，能退吗
+    - 收到货多久之内还能退
+    - 退东西要寄到哪里
+  How refunds are paid:
+    - When will the refunded cash show up on my statement?
+    - I used a coupon, how much do I get if I return one of three things?
+    - 退的钱什么时候能回到我卡里
+    - 用了优惠券，退一件能退多少
+  Cancelling an order:
+    - I bought it by accident, can I undo the purchase?
+    - Is there a fee if I cancel once it's on the truck?
+    - 刚买完就后悔了，还没寄出能不能不要了
+    - 东西在路上了还能取消吗
+  Delivery times and tracking:
+    - How many days until my stuff gets here?
+    - Do you ship to Canada?
+    - 下单后一般几天能到
+    - 邮费怎么算
+  Late or lost parcels:
+    - It says it was handed over but there's nothing on my porch
+    - My package hasn't moved for a week
+    - 快递好几天没动静了怎么办
+    - 明明没拿到东西却显示签收了
+  Damaged or wrong items:
+    - The mug was smashed when I opened the box
+    - You sent me something I didn't order
+    - 拆开发现杯子裂了
+    - 寄来的不是我买的那个，发错货了吧
+  Exchanges:
+    - The jacket is too small, can I get a bigger one instead?
+    - Could I trade the red one for blue?
+    - 鞋子小了想换大一码
+    - 能不能换个别的色
+  Changing the delivery address:
+    - I typed the wrong street at checkout
+    - Can you send it to my office instead of my home address?
+    - 地址写成老家的了怎么办
+    - 想让别人代收，收货人能改吗
+  Invoices:
+    - I need a document for my accountant showing the tax
+    - Can I get a receipt made out to my employer?
+    - 单位报账需要票据
+    - 能开公司的票吗
+  Ways to pay:
+    - Do you accept Mastercard?
+    - Can I pay the driver when it comes?
+    - 可以用微信付吗
+    - 能不能东西到了再给钱
+  Warranty and repairs:
+    - My kettle died after six months
+    - How long are appliances guaranteed for?
+    - 水壶用了半年不加热了，能修吗
+    - 耳机保多久
+  Talking to a person:
+    - How do I reach someone real?
+    - What hours is your team available?
+    - 你们客服几点下班
+    - 不想跟机器人聊，有活人吗
+  none:
+    - What is the capital of Australia?
+    - Write me a poem about autumn
+    - Are you hiring warehouse workers?
+    - Do you have a loyalty programme?
+    - How do I cook rice?
+    - Is the kettle dishwasher safe?
+    - What time is the football match today?
+    - Who founded the company?
+    - Can I buy a gift voucher?
+    - How do I reset my router?
+    - Do you sell bicycles?
+    - What is the best way to learn Chinese?
+    - 今天天气怎么样
+    - 给我讲个笑话
+    - 你们公司还招人吗
+    - 有会员积分吗
+    - 红烧肉怎么做
+    - 这个水壶是什么材质的
+    - 明天股市会涨吗
+    - 你们老板是谁
+    - 有没有线下门店
+    - 推荐一部好看的电影
+    - 双十一有什么活动
+    - 怎么学好英语
+held_out:
+  Returns policy:
+    - What are the rules for sending things back?
+    - I've changed my mind about the headphones I got last week
+    - Do I have to post the product to you before you reimburse me?
+    - 支持七天无理由吗
+    - 东西到手一个多月了还可以退不
+    - 你们家退货有什么规定
+  How refunds are paid:
+    - Will I be refunded to my card or as store credit?
+    - You approved it yesterday but my bank shows nothing
+    - How do you work out the sum when only one item is refunded?
+    - 钱会退到哪个账户
+    - 申请通过了怎么还没见到钱
+    - 为什么退给我的比标价少
+  Cancelling an order:
+    - Can I back out before it gets here?
+    - What happens if I cancel?
+    - Is it possible to stop a purchase that has left the warehouse?
+    - 手滑多拍了一单怎么撤回
+    - 取消要扣手续费吗
+    - 已经寄出的能不能半路截回来
+  Delivery times and tracking:
+    - How soon do you send things out?
+    - What do you charge for postage?
+    - Where can I follow my shipment?
+    - 付完钱啥时候给我寄
+    - 能寄到美国吗
+    - 在哪看我的快递到哪了
+  Late or lost parcels:
+    - It should have been here on Monday and I'm still waiting
+    - I think the courier lost my box
+    - Marked as delivered, yet I never got it
+    - 快递是不是给我弄丢了
+    - 说好昨天到的，到现在都没到
+    - 物流信息卡在中转站三天了
+  Damaged or wrong items:
+    - The screen was scratched straight out of the box
+    - One of the pieces is missing from the set
+    - The teapot turned up broken
+    - 刚收到就是坏的
+    - 买了三个只给了两个，少了一件
+    - 箱子压扁了，里面的碗也碎掉了
+  Exchanges:
+    - These shoes don't fit, can I have the next size up?
+    - I'd rather have it in black, can we switch?
+    - Can I swap it for the newer version?
+    - 衣服买大了可以换小号吗
+    - 想把白色的换成黑色的
+    - 不退钱，换一个别的款行不行
+  Changing the delivery address:
+    - I'm moving house next week, can the parcel go to the new place?
+    - I put in my old mobile number for the courier
+    - Can it be delivered somewhere else?
+    - 能改送到公司吗
+    - 下单时号码留错了
+    - 我搬到别的小区了，东西还没寄吧
+  Invoices:
+    - I have to claim this on expenses, what paperwork can you give me?
+    - Do you provide VAT bills?
+    - Can you email me proof that I bought it?
+    - 可以补开增票吗
+    - 财务要我提供购物凭证
+    - 电子票会发到哪里
+  Ways to pay:
+    - Is Apple Pay an option?
+    - Can I spread the cost over several months?
+    - Which cards can I use?
+    - 能刷卡吗
+    - 可以分三期还吗
+    - 支付宝能用不
+  Warranty and repairs:
+    - The blender won't turn on any more, I've had it since spring
+    - Am I covered if I dropped it?
+    - Can you mend a lamp I bought from you?
+    - 用了几个月开不了机了
+    - 不小心摔了给免费修吗
+    - 电器的质保期是多长
+  Talking to a person:
+    - Is there a live operator I can speak with?
+    - I want to complain to a manager
+    - Is anybody there at weekends?
+    - 怎么找到你们的工作人员
+    - 周末有人值班吗
+    - 我要找你们经理反映问题
+  none:
+    - Who won the World Cup?
+    - Tell me a story about a dragon
+    - Do you offer student discounts?
+    - How tall is Mount Everest?
+    - Can I become a reseller?
+    - What wattage is the desk lamp?
+    - Translate good morning into French
+    - How do I delete my account?
+    - Which laptop should I buy for college?
+    - Do you do gift wrapping?
+    - What is the exchange rate of the euro?
+    - My cat keeps sneezing
+    - Is your cotton organic?
+    - Where is the nearest train station?
+    - How do I change my password?
+    - 北京有什么好玩的地方
+    - 帮我写一首诗
+    - 学生买有折扣吗
+    - 地球到月亮有多远
+    - 怎么加盟你们
+    - 台灯是多少瓦的
+    - 怎么注销账号
+    - 感冒了吃什么药
+    - 可以做礼品包装吗
+    - 今晚有什么球赛
+    - 你喜欢什么音乐
+    - 这款什么时候补货
+    - 高铁票怎么买
+    - 登录密码忘了
+    - 孩子不爱写作业怎么办

@@ -1,0 +1,69 @@
+"""Text as search terms: English stems, and Chinese characters in pairs, which needs no dictionary."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+
+import snowballstemmer
+from bm25s.stopwords import STOPWORDS_EN_PLUS
+
+from csagent.help.synonyms import GROUPS
+
+# Numbers are left out: in a question they are order numbers and dates.
+RUNS = re.compile(r"([\u3400-\u9fff]+)|([^\W\d_\u3400-\u9fff]+)")
+ENGLISH_FILLER = {*STOPWORDS_EN_PLUS, "could", "would", "please", "get", "got", "want", "need", "way", "time"}
+# The library's Chinese list holds words that a shop's articles are about, such as 联系 and 安全.
+CHINESE_FILLER = re.compile(
+    "请问|你好|怎么样|怎么办|怎么|怎样|如何|为什么|什么|可不可以|可以|能不能|能否|是不是|是否|有没有|一下|这个|那个"
+    "|[我你您他她它们的了吗呢吧啊呀是有在和或就都也还把被给这那请想能哪啥]"
+)
+# 修改 is not 修.
+FALSE_FRIENDS = re.compile("修改|退出|换句话")
+
+
+def words(text: str) -> list[str]:
+    """The terms that carry a meaning by themselves."""
+    found: list[str] = []
+    for chinese, other in _runs(text):
+        if chinese:
+            found += map("".join, pairwise(chinese))
+        elif other not in ENGLISH_FILLER:
+            found.append(_stem(other))
+    return found
+
+
+def characters(text: str) -> list[str]:
+    """Weaker evidence than a pair, and enough to break a tie."""
+    return [character for chinese, _ in _runs(text) for character in chinese]
+
+
+def topics(text: str) -> list[str]:
+    """The groups of synonyms that the text draws on."""
+    said = _phrase(FALSE_FRIENDS.sub(" ", text))
+    return [f"#{name}" for name, phrases in _SYNONYMS.items() if any(phrase in said for phrase in phrases)]
+
+
+def _phrase(text: str) -> str:
+    """Stems between spaces, and Chinese as it is, so that `in` matches whole English words."""
+    runs = RUNS.findall(_folded(text))
+    return "".join(chinese or f" {_stem(other)} " for chinese, other in runs if other not in _SKIPPED)
+
+
+def _runs(text: str) -> list[tuple[str, str]]:
+    return RUNS.findall(CHINESE_FILLER.sub(" ", _folded(text)))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    # A stemmer holds its word as state, so threads can't share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+# "Send it back" is "send back".
+_SKIPPED = {"it", "them", "this", "my", "of"}
+_SYNONYMS = {name: [_phrase(part) for part in group.split(",")] for name, group in GROUPS.items()}
