@@ -2,7 +2,7 @@
 
 import os
 
-from celery import Celery
+from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "csagent.settings")
 
@@ -10,3 +10,6 @@ app = Celery("csagent")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
 app.autodiscover_tasks()
+
+# With a receiver here, Celery leaves logging as Django's settings have it.
+signals.setup_logging.connect(lambda **options: None, weak=False)

@@ -39,6 +39,8 @@ async def lifespan(
 
 def _on_news(news: News) -> None:
     feeds.push(news["conversation"], news["frames"])
+    if any(frame["type"] == "desk" and frame["state"] == "claimed" for frame in news["frames"]):
+        runner.stop(UUID(news["conversation"]))
     if news.get("wake") == PROCESS:
         runner.start(UUID(news["conversation"]))
 

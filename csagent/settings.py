@@ -1,14 +1,13 @@
 """Every setting comes from the environment or `.env`. docs/configuration.md lists them."""
 
 import hashlib
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
-from django.urls import reverse_lazy
-from django.utils.translation import gettext_lazy as _
 
 from csagent.datadir import stored_secret
 
@@ -33,7 +32,7 @@ CURRENCY = env.str("CSAGENT_CURRENCY", "CNY").upper()
 TIME_ZONE = env.str("CSAGENT_TIME_ZONE", "Asia/Shanghai")
 TOOL_MODULES = ["csagent.tools", *(name.strip() for name in env.list("CSAGENT_TOOL_MODULES", default=[]))]
 
-SHOP_COLOUR = env.str("CSAGENT_SHOP_COLOUR", "")
+SHOP_COLOUR = env.str("CSAGENT_SHOP_COLOUR", "") or "#0f6b5c"
 SHOP_ORIGINS = [origin.strip().rstrip("/") for origin in env.list("CSAGENT_SHOP_ORIGINS", default=[])]
 SHOP_URL = env.str("CSAGENT_SHOP_URL", "")
 SHOP_SECRET = env.str("CSAGENT_SHOP_SECRET", "")
@@ -75,6 +74,25 @@ DEBUG = False
 PUBLIC_URL = env.str("CSAGENT_PUBLIC_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+if PUBLIC_URL.startswith("https://"):
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+# Joining browsers' HSTS preload list is for the owner of the whole domain to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "desk/locked_out.html"
+AXES_RESET_ON_SUCCESS = True
+AXES_ENABLE_ADMIN = False
+LOGIN_REDIRECT_URL = "admin:index"
 
 # Database, channel layer and queue
 
@@ -123,6 +141,9 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 8
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE: dict[str, Any] = {
     "actions": {"task": "csagent.actions.tasks.sweep", "schedule": 5, "options": {"expires": 30}},
+    "desk": {"task": "csagent.desk.tasks.sweep", "schedule": 10, "options": {"expires": 30}},
+    "retention": {"task": "csagent.desk.tasks.apply_retention", "schedule": 600},
+    "attempts": {"task": "csagent.chat.tasks.forget_attempts", "schedule": 3600},
 }
 if DEMO:
     CELERY_BEAT_SCHEDULE["demo"] = {"task": "csagent.demo.tasks.keep_dates_current", "schedule": 60}
@@ -141,6 +162,7 @@ INSTALLED_APPS = [
     "csagent.conversations",
     "logistics",
     "orders",
+    "axes",
     "unfold",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -159,6 +181,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "csagent.urls"
 TEMPLATES = [
@@ -187,55 +210,37 @@ LOCALE_PATHS = [ASSETS / "locale"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "csagent.logs.JsonFormatter",
+            "secrets": [
+                *(
+                    SECRET_KEY,
+                    IDENTITY_SECRET,
+                    SHOP_SECRET,
+                    API_TOKEN,
+                    METRICS_TOKEN,
+                    DATABASE_URL,
+                    REDIS_URL,
+                ),
+                *(MODEL_API_KEY, STRIPE_API_KEY, KUAIDI100_KEY, EASYPOST_API_KEY),
+            ],
+        },
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain" if DEMO else "json"}},
+    # Below these levels, they print whole requests and frames.
+    "loggers": {
+        name: {"level": "WARNING"} for name in ("openai", "stripe", "httpx2", "uvicorn.error", "axes")
+    },
     "root": {"handlers": ["console"], "level": env.str("CSAGENT_LOG_LEVEL", "WARNING")},
 }
-
-
-def _menu_item(title: Any, icon: str, model: str) -> dict[str, Any]:
-    app, name = model.split(".")
-    return {
-        "title": title,
-        "icon": icon,
-        "link": reverse_lazy(f"admin:{app}_{name}_changelist"),
-        "permission": lambda request: request.user.has_perm(f"{app}.view_{name}"),
-    }
-
 
 UNFOLD = {
     "SITE_TITLE": "csagent",
     "SITE_HEADER": SHOP_NAME or "csagent",
     "SITE_SYMBOL": "support_agent",
     "STYLES": [f"{STATIC_URL}desk/desk.css"],
-    "DASHBOARD_CALLBACK": "csagent.desk.home.add_queues",
-    "SIDEBAR": {
-        "navigation": [
-            {
-                "title": _("Support"),
-                "items": [
-                    _menu_item(_("Conversations"), "forum", "conversations.conversation"),
-                    _menu_item(_("Requests"), "approval", "actions.action"),
-                    _menu_item(_("Refunds"), "payments", "orders.refund"),
-                ],
-            },
-            {
-                "title": _("Shop"),
-                "items": [
-                    _menu_item(_("Orders"), "receipt_long", "orders.order"),
-                    _menu_item(_("Shipments"), "local_shipping", "logistics.shipment"),
-                    _menu_item(_("Customers"), "person", "orders.customer"),
-                    _menu_item(_("Shop policy"), "policy", "orders.shoppolicy"),
-                    _menu_item(_("Audit log"), "history", "orders.auditentry"),
-                ],
-            },
-            {
-                "title": _("Staff"),
-                "items": [
-                    _menu_item(_("Users"), "badge", "auth.user"),
-                    _menu_item(_("Groups"), "group", "auth.group"),
-                ],
-            },
-        ]
-    },
+    "DASHBOARD_CALLBACK": "csagent.desk.home.dashboard",
+    "SIDEBAR": {"navigation": "csagent.desk.menu.navigation"},
 }

@@ -2,13 +2,20 @@ from django.contrib import admin
 from django.urls import include, path
 
 from csagent.chat import demo_views, views
+from csagent.desk.views import queue
 from csagent.health import healthz
+from csagent.metrics import metrics
 
 urlpatterns = [
     path("", views.chat, name="chat"),
+    path("embed", views.chat, {"embedded": True}),
+    path("widget.js", views.widget),
+    path("theme.css", views.theme, name="theme"),
     path("demo/token", demo_views.token),
     path("demo/reset", demo_views.reset),
     path("healthz", healthz),
+    path("metrics", metrics),
     path("api/", include("csagent.api.urls")),
+    path("admin/queue/", admin.site.admin_view(queue), name="queue"),
     path("admin/", admin.site.urls),
 ]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
@@ -96,18 +96,22 @@ def _record(order: Order, refund: Refund, outcome: Outcome, actor: str) -> None:
     now = timezone.now()
     changed = refund.state != outcome.state
     refund.state, refund.reference, refund.error = outcome.state, outcome.reference, outcome.error
-    # The wait grows with the refund's age, not its attempts: a short outage is followed by a quick retry.
-    wait = min(max((now - refund.created_at) / 10, timedelta(seconds=3)), timedelta(hours=1))
-    refund.due_at = now + wait if refund.state in UNSETTLED else None
+    refund.due_at = next_try(refund.created_at) if refund.state in UNSETTLED else None
     refund.paid_at = now if refund.state == State.PAID else None
     refund.save()
     if not changed:
         return
     audit(order, actor, f"refund.{refund.state}", refund=str(refund.id), reference=refund.reference)
-    all_granted = order.status == Order.Status.DELIVERED and not order.balance
+    all_granted = order.status in (Order.Status.SHIPPED, Order.Status.DELIVERED) and not order.balance
     if all_granted and not order.refunds.exclude(state=State.PAID).exists():
         set_status(order, Order.Status.REFUNDED, actor)
     transaction.on_commit(lambda: refund_changed.send(Refund, refund_id=refund.id), robust=True)
+
+
+def next_try(since: datetime) -> datetime:
+    """The wait grows with age, not attempts: a short outage is followed by a quick retry."""
+    now = timezone.now()
+    return now + min(max((now - since) / 10, timedelta(seconds=3)), timedelta(hours=1))
 
 
 def to_pay_by_hand() -> QuerySet[Refund]:

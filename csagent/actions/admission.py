@@ -39,6 +39,9 @@ def admit(case: Case, action: Action, actor: str) -> None:
             case.move(action, State.AWAITING_STAFF, actor)
             return
         action.automatic_at = timezone.now()
+    elif action.staff_reason == Action.StaffReason.OVERLAP:
+        case.order.refunds_may_overlap = False  # Staff have checked.
+        case.order.save(update_fields=["refunds_may_overlap"])
     make_room(case, action)
     if action.tool == Action.Tool.REFUND:
         action.refund = refunds.grant(case.order, action.amount, action.lines, actor)

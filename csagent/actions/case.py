@@ -60,6 +60,7 @@ class Case:
         action.due_at = timezone.now() + DUE_IN[state] if state in DUE_IN else None
         if state not in (State.RUNNING, State.DONE):
             action.automatic_at = None
+        action.staff_are_told = state != State.AWAITING_STAFF
         action.save()
         audit(
             self.order,

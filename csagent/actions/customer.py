@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from uuid import UUID
 
-from csagent.actions import admission, cards
+from csagent.actions import admission, cards, policy
 from csagent.actions.case import Case, case_of
 from csagent.actions.models import Action
 from csagent.conversations.journal import Journal
 from csagent.conversations.models import Conversation
+from orders.errors import Refusal
+from orders.models import ShopPolicy
 from orders.services import audit
 
 State = Action.State
@@ -65,9 +68,27 @@ def give_return_tracking(action: Action, number: str) -> bool:
         if action.return_tracking != number:
             action.return_tracking = number
             action.save(update_fields=["return_tracking"])
-            audit(case.order, _actor(action), "return.sent", action=str(action.id), tracking_number=number)
+            audit(case.order, action.actor, "return.sent", action=str(action.id), tracking_number=number)
             case.announce(action)
     return True
+
+
+def vouch_for_guest(conversation: Conversation) -> None:
+    """The guest has given the emailed code, so what they asked for no longer needs staff on that account."""
+    asked = Action.objects.filter(conversation=conversation, order_id=conversation.guest_order_id or 0)
+    for action in asked.filter(asker=Action.Asker.GUEST, state__in=[State.PROPOSED, State.AWAITING_STAFF]):
+        with case_of(action) as case:
+            action.asker = Action.Asker.VERIFIED_GUEST
+            if action.state == State.PROPOSED:
+                action.staff_reason = policy.staff_reason(
+                    action, case.order, case.parcels, ShopPolicy.current()
+                )
+                action.save()
+                case.announce(action)
+            elif action.state == State.AWAITING_STAFF and not action.is_committed:
+                with suppress(Refusal):  # If the order is busy, the request stays with staff.
+                    admission.require_idle(case, action)
+                    admission.admit(case, action, action.actor)
 
 
 def show_open_requests(book: Journal, customer_id: int) -> None:
@@ -90,12 +111,8 @@ def _card_just_asked(conversation: Conversation, seen_seq: int | None) -> str | 
 def _decide(case: Case, action: Action, approve: bool, how: str) -> None:
     admission.expire_if_lapsed(case, action)
     if action.state == State.PROPOSED and approve:
-        admission.consent(case, action, how, _actor(action))
+        admission.consent(case, action, how, action.actor)
     elif action.state == State.PROPOSED:
-        case.move(action, State.DECLINED, _actor(action))
+        case.move(action, State.DECLINED, action.actor)
     elif action.can_withdraw and not approve:
-        case.move(action, State.WITHDRAWN, _actor(action))
-
-
-def _actor(action: Action) -> str:
-    return f"customer:{action.customer.external_id}"
+        case.move(action, State.WITHDRAWN, action.actor)

@@ -40,7 +40,7 @@ class Action(models.Model):
         READ_ONLY = "read_only", _("The agent is read-only")
         OVERLAP = "overlap", _("The shop's file shows refunds too, which may or may not be ours")
         GUEST = "guest", _("A guest who has not given the emailed code")
-        AFTER_SHOP = "after_shop", _("The shop has stopped the order, but its terms have changed")
+        CHANGED = "changed", _("The order changed while it was being stopped")
 
     class Consent(models.TextChoices):
         CARD = "card", _("The customer, on the card")
@@ -48,12 +48,19 @@ class Action(models.Model):
         POLICY = "policy", _("Not asked: confirmation is off")
         STAFF = "staff", _("Started by staff")
 
+    class Asker(models.TextChoices):
+        CUSTOMER = "customer", _("The signed-in customer")
+        GUEST = "guest", _("A guest who knows the order's email or phone")
+        VERIFIED_GUEST = "verified_guest", _("A guest who gave the emailed code")
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     conversation = models.ForeignKey(
         "conversations.Conversation", models.SET_NULL, null=True, verbose_name=_("conversation")
     )
     customer = models.ForeignKey("orders.Customer", models.CASCADE, verbose_name=_("customer"))
     order = models.ForeignKey("orders.Order", models.CASCADE, related_name="actions", verbose_name=_("order"))
+
+    asker = models.CharField(_("asked by"), max_length=16, choices=Asker, default=Asker.CUSTOMER)
 
     # The terms. They never change.
     tool = models.CharField(_("kind"), max_length=20, choices=Tool)
@@ -83,10 +90,11 @@ class Action(models.Model):
 
     # When it was let through without staff. The daily caps add these up.
     automatic_at = models.DateTimeField(null=True, db_index=True)
-    # A carrier may have acted on it, so there is no going back.
+    # The shop or a carrier may have acted on it, so there is no going back.
     under_way = models.BooleanField(default=False)
     # The shop's answer to a cancellation: "unknown" from when it is first asked, then "pending" or "done".
     shop_answer = models.CharField(_("the shop's answer"), max_length=8, blank=True)
+    shop_asked_at = models.DateTimeField(null=True)
     staff_are_told = models.BooleanField(default=True)
     refund = models.OneToOneField("orders.Refund", models.SET_NULL, null=True, verbose_name=_("refund"))
     # The refund's state as the customer was last told it.
@@ -114,6 +122,15 @@ class Action(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_tool_display()} · {money.display(self.amount, self.currency)}"
+
+    @property
+    def actor(self) -> str:
+        """Who asked, as the audit log names them."""
+        return f"customer:{self.customer.external_id}" if self.asker == self.Asker.CUSTOMER else self.asker
+
+    @property
+    def waits_for_shop(self) -> bool:
+        return self.state == self.State.RUNNING and self.shop_answer in ("unknown", "pending")
 
     @property
     def is_committed(self) -> bool:

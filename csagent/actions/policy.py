@@ -10,12 +10,17 @@ from django.utils import timezone
 from csagent.actions.models import Action
 from logistics.models import Shipment
 from logistics.services import can_recall
+from orders import shop
 from orders.models import Order, ShopPolicy
 
 Reason = Action.StaffReason
 
 
 def staff_reason(action: Action, order: Order, parcels: Sequence[Shipment], policy: ShopPolicy) -> str:
+    if action.asker == Action.Asker.GUEST:
+        return Reason.GUEST
+    if action.amount and order.refunds_may_overlap:
+        return Reason.OVERLAP
     if action.amount and order.currency != settings.CURRENCY:
         return Reason.CURRENCY
     if action.tool == Action.Tool.CANCEL:
@@ -31,9 +36,9 @@ def for_cancellation(order: Order, parcels: Sequence[Shipment]) -> str:
     )
     if untracked or any(parcel.is_on_its_way and not can_recall(parcel) for parcel in parcels):
         return Reason.NO_RECALL
-    # Nothing here tells a real warehouse to stop, and nobody may hear "cancelled" of goods that will ship.
-    simulated = settings.DEMO and "demo" in (order.gateway, *(parcel.carrier for parcel in parcels))
-    return "" if simulated else Reason.SHOP
+    # Without a URL nothing tells the warehouse, and nobody may hear "cancelled" of goods that will ship.
+    can_stop = settings.SHOP_URL or shop.is_simulated(order, [parcel.carrier for parcel in parcels])
+    return "" if can_stop else Reason.SHOP
 
 
 def _for_refund(action: Action, order: Order, parcels: Sequence[Shipment], policy: ShopPolicy) -> str:
@@ -41,7 +46,7 @@ def _for_refund(action: Action, order: Order, parcels: Sequence[Shipment], polic
     if (timezone.localdate() - timezone.localdate(delivered)).days > policy.return_window_days:
         return Reason.WINDOW
     # Earlier refunds count, or a large one could be had in small parts.
-    return Reason.LIMIT if order.granted + action.amount > policy.refund_limit else ""
+    return Reason.LIMIT if order.total - order.balance + action.amount > policy.refund_limit else ""
 
 
 def _for_caps(action: Action, policy: ShopPolicy) -> str:

@@ -12,6 +12,7 @@ from csagent.actions.case import Case, attach, open_case
 from csagent.actions.models import Action
 from csagent.agent import Context
 from csagent.conversations.journal import Journal
+from csagent.conversations.models import Conversation
 from csagent.conversations.text import storable
 from orders.errors import Refusal
 from orders.models import Order, ShopPolicy
@@ -40,7 +41,7 @@ def propose(context: Context, order: Order, request: Request, reason: str) -> No
         book = case.book(context.conversation_id)
         call = book.calls.get(context.call)
         if call is None or "hold" in call:
-            return  # Out of time, or delivered twice.
+            return  # Out of time, taken over by staff, or delivered twice.
         actions = list(case.order.actions.order_by("-created_at")[:50])
         if earlier := _same_request(actions, book, request):
             _repeat(case, book, context.call, earlier)
@@ -48,6 +49,7 @@ def propose(context: Context, order: Order, request: Request, reason: str) -> No
         shop = ShopPolicy.current()
         action = _draft(case, book, request, storable(reason))
         try:
+            _require_own(book.conversation, order)
             admission.require_writable(shop)
             admission.require_idle(case, action)
             _set_terms(case, action, request)
@@ -97,6 +99,7 @@ def _draft(case: Case, book: Journal, request: Request, reason: str) -> Action:
         conversation=book.conversation,
         customer_id=case.order.customer_id,
         order=case.order,
+        asker=_asker(book.conversation),
         tool=request.tool,
         currency=case.order.currency,
         conditions=request.conditions,
@@ -104,6 +107,18 @@ def _draft(case: Case, book: Journal, request: Request, reason: str) -> Action:
         request=asdict(request),
         asked_seq=book.conversation.asked_seq,
     )
+
+
+def _require_own(conversation: Conversation, order: Order) -> None:
+    """A guest may have opened another order, and verified that one, since the tool looked this one up."""
+    if conversation.customer_id is None and conversation.guest_order_id != order.pk:
+        raise Refusal("changed", _("Please open order %(order)s again first.") % {"order": order})
+
+
+def _asker(conversation: Conversation) -> str:
+    if conversation.customer_id:
+        return Action.Asker.CUSTOMER
+    return Action.Asker.VERIFIED_GUEST if conversation.guest_is_verified else Action.Asker.GUEST
 
 
 def _set_terms(case: Case, action: Action, request: Request) -> None:
@@ -116,6 +131,8 @@ def _set_terms(case: Case, action: Action, request: Request) -> None:
     if not request.watch or conditions.all_true(checks) or not conditions.may_come_true(checks):
         conditions.require(checks, case.order)
         return
+    if action.asker == Action.Asker.GUEST:
+        raise Refusal("needs_code", _("To have an order watched, sign in or confirm with an emailed code."))
     last_day = max(
         date.fromisoformat(day) for name, day in request.conditions.items() if name in DAY_CONDITIONS
     )

@@ -21,9 +21,9 @@ class Terms:
     amount: Decimal
 
 
-def of_cancellation(order: Order, *, even_if_delivered: bool = False) -> Terms:
+def of_cancellation(order: Order) -> Terms:
     _require_open(order)
-    if order.status == Status.DELIVERED and not even_if_delivered:
+    if order.status == Status.DELIVERED:
         text = _("Order %(order)s has been delivered, so it can't be cancelled. It can be refunded instead.")
         raise Refusal("delivered", text % {"order": order})
     items = list(order.items.all())
@@ -57,9 +57,14 @@ def of_refund(order: Order, wanted: Mapping[int, int], *, other_than: Action | N
 def require_unchanged(action: Action, order: Order) -> None:
     """The terms that the customer agreed to can still be met."""
     if action.tool == Action.Tool.CANCEL:
-        holds = of_cancellation(order, even_if_delivered=action.is_committed).amount == action.amount
+        # Stopping an order at the shop makes the shop report it as cancelled, and the money is still owed.
+        stopped = action.decided_by and action.amount and order.status == Status.CANCELLED
+        if not (action.is_committed or stopped):
+            of_cancellation(order)
+        holds = order.balance == action.amount
     else:
-        of_refund(order, {line["line"]: line["quantity"] for line in action.lines}, other_than=action)
+        if action.consent != Action.Consent.STAFF:  # Staff refund amounts, not items.
+            of_refund(order, {line["line"]: line["quantity"] for line in action.lines}, other_than=action)
         holds = action.amount <= order.balance
     if not holds:
         text = _("Order %(order)s has changed since this request, so nothing was done. Please ask again.")

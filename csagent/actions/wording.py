@@ -26,6 +26,9 @@ WHY_STAFF: dict[str, Any] = {
     Reason.SHOP_CAP: LARGE,
     Reason.CURRENCY: gettext_lazy("An order in another currency needs a check by staff."),
     Reason.READ_ONLY: gettext_lazy("Automatic changes are paused."),
+    Reason.OVERLAP: gettext_lazy("This order's earlier refunds need a check by staff."),
+    Reason.GUEST: gettext_lazy("Without a sign-in or an emailed code, staff need to check who is asking."),
+    Reason.CHANGED: gettext_lazy("The order changed while it was being stopped."),
 }
 MONEY: dict[str, Any] = {
     Refund.State.PAID: gettext_lazy("%(amount)s has been refunded."),
@@ -61,6 +64,11 @@ def describe(action: Action) -> str:
                 "I am watching order %(order)s until %(day)s, and will cancel it if your condition is met."
             )
             return text % {**values, "day": day_text(action.watch_until or action.created_at.date())}
+        case State.RUNNING if action.waits_for_shop:
+            text = _(
+                "The shop has yet to confirm that order %(order)s is stopped. Its answer will appear here."
+            )
+            return text % values
         case State.RUNNING:
             return _("Your request for order %(order)s is under way. The outcome will appear here.") % values
         case State.AWAITING_STAFF:

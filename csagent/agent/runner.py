@@ -13,14 +13,21 @@ from csagent.conversations.models import Conversation
 
 log = logging.getLogger(__name__)
 
-_turns: set[asyncio.Task[None]] = set()
+turns: dict[asyncio.Task[None], UUID] = {}
 
 
 def start(conversation_id: UUID) -> None:
     """Safe to call at any time: without the lease the task does nothing."""
     task = asyncio.create_task(_run(conversation_id))
-    _turns.add(task)
-    task.add_done_callback(_turns.discard)
+    turns[task] = conversation_id
+    task.add_done_callback(turns.pop)
+
+
+def stop(conversation_id: UUID) -> None:
+    """Staff have taken the lease, so the reply being written would only be dropped."""
+    for task, its_conversation in turns.items():
+        if its_conversation == conversation_id:
+            task.cancel()
 
 
 async def sweep() -> None:
@@ -33,8 +40,8 @@ async def sweep() -> None:
 
 async def finish(seconds: float) -> None:
     """Let running turns end before the process does. Another process takes up the rest."""
-    if _turns:
-        await asyncio.wait(_turns, timeout=seconds)
+    if turns:
+        await asyncio.wait(turns, timeout=seconds)
 
 
 async def _run(conversation_id: UUID) -> None:

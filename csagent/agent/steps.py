@@ -14,7 +14,7 @@ from django.db.models import F, Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from csagent.agent import budget, calls, history, prompt
+from csagent.agent import budget, calls, history, meters, prompt
 from csagent.agent.registry import TOOLS
 from csagent.background import run_db
 from csagent.conversations import handoff
@@ -87,6 +87,7 @@ async def keeping_lease(step: Step) -> AsyncIterator[None]:
 
 def store(step: Step, reply: Reply, seconds: float) -> tuple[list[str], bool]:
     """Store the reply and start its slow calls. Returns the quick ones, and whether the loop goes on."""
+    meters.count_step(reply, seconds)
     budget.spend(reply.usage.get("prompt", 0) + reply.usage.get("completion", 0))
     with journal(step.conversation_id, wake=False) as book:
         conversation = book.conversation

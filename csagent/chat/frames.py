@@ -15,6 +15,7 @@ MAX_MESSAGE_CHARACTERS = 4000
 MAX_FRAME_BYTES = 8 * 2**20
 
 Seq = Annotated[int, Field(ge=0, lt=2**31)]
+Short = Annotated[str, StringConstraints(max_length=254)]
 
 
 class FrameError(Exception):
@@ -56,7 +57,38 @@ class Ping(BaseModel):
     type: Literal["ping"]
 
 
-Frame = Hello | Message | Decide | ReturnTracking | Ping
+class Human(BaseModel):
+    type: Literal["human"]
+    wanted: StrictBool
+
+
+class Rate(BaseModel):
+    type: Literal["rate"]
+    score: Annotated[int, Field(ge=1, le=5, strict=True)]
+
+
+class Seen(BaseModel):
+    type: Literal["seen"]
+    seq: Seq
+
+
+class FindOrder(BaseModel):
+    type: Literal["find_order"]
+    number: Short
+    contact: Short
+
+
+class SendCode(BaseModel):
+    type: Literal["send_code"]
+
+
+class Code(BaseModel):
+    type: Literal["code"]
+    code: Short
+
+
+Request = Message | Decide | ReturnTracking | Human | Rate | Seen | FindOrder | SendCode | Code
+Frame = Hello | Ping | Request
 _frames: TypeAdapter[Frame] = TypeAdapter(Annotated[Frame, Field(discriminator="type")])
 
 

@@ -21,6 +21,7 @@ class Identity:
     # None is a guest.
     subject: str | None = None
     expires: float = float("inf")
+    email: str = ""
 
     def require_current(self) -> None:
         if self.expires <= timezone.now().timestamp():
@@ -43,7 +44,9 @@ def read_token(token: str | None) -> Identity:
     subject = str(claims["sub"]) if type(claims["sub"]) in (str, int) else ""
     if not 0 < len(subject) <= 200 or storable(subject) != subject:
         raise FrameError("invalid_token", INVALID)
-    return Identity(subject, float(claims["exp"]))
+    email = claims.get("email")
+    is_usable = isinstance(email, str) and "@" in email and len(email) <= 254
+    return Identity(subject, float(claims["exp"]), storable(email).strip() if is_usable else "")
 
 
 def make_token(customer_id: str, lifetime: timedelta = timedelta(hours=1)) -> str:

@@ -8,18 +8,20 @@ from django.utils.translation import gettext_lazy as _
 
 from csagent.actions import customer as decisions
 from csagent.actions.models import Action
-from csagent.chat.frames import Decide, FrameError, Hello, Message, ReturnTracking
+from csagent.chat import frames, guests
+from csagent.chat.accounts import sign_in
+from csagent.chat.frames import Decide, FrameError, Hello, Message
 from csagent.chat.identity import Identity
+from csagent.conversations import handoff
 from csagent.conversations.journal import journal
 from csagent.conversations.models import Conversation
-from orders.models import Customer
 
 NO_CONVERSATION = _("That conversation was not found. Please start a new one.")
 
 
 def open_conversation(identity: Identity, hello: Hello, language: str) -> Conversation:
     """Another customer's conversation gives the same answer as one that does not exist."""
-    customer = Customer.objects.get_or_create(external_id=identity.subject)[0] if identity.subject else None
+    customer = sign_in(identity.subject, identity.email) if identity.subject else None
     own = Conversation.objects.filter(customer=customer)
     if isinstance(hello.conversation, UUID):
         if found := own.filter(pk=hello.conversation).first():
@@ -37,6 +39,35 @@ def open_conversation(identity: Identity, hello: Hello, language: str) -> Conver
     return conversation
 
 
+def handle(identity: Identity, conversation_id: UUID, address: str, frame: frames.Request) -> None:
+    match frame:
+        case frames.Message():
+            receive_message(conversation_id, frame)
+        case frames.Decide():
+            decide(identity, frame, conversation_id)
+        case frames.ReturnTracking():
+            action = _own_action(identity, frame.action, conversation_id)
+            if not decisions.give_return_tracking(action, frame.number):
+                raise FrameError("no_return", _("That request is not waiting for a return."), frame.action)
+        case frames.Human():
+            (handoff.ask_by_button if frame.wanted else handoff.leave_queue)(conversation_id)
+        case frames.Rate():
+            _rate(conversation_id, frame.score)
+        case frames.Seen():
+            seen = Conversation.objects.filter(
+                pk=conversation_id, seen_seq__lt=frame.seq, last_seq__gte=frame.seq
+            )
+            seen.update(seen_seq=frame.seq)
+        case _ if identity.subject:
+            raise FrameError("signed_in", _("You are signed in, so your orders are already here."))
+        case frames.FindOrder():
+            guests.find_order(conversation_id, frame, address)
+        case frames.SendCode():
+            guests.ask_for_code(conversation_id)
+        case frames.Code():
+            guests.check_code(conversation_id, frame.code)
+
+
 def receive_message(conversation_id: UUID, message: Message) -> None:
     text = message.text.strip()
     if decisions.decide_in_words(conversation_id, message.id, text, message.after):
@@ -46,17 +77,23 @@ def receive_message(conversation_id: UUID, message: Message) -> None:
             book.hear(message.id, text)
 
 
-def decide(identity: Identity, frame: Decide) -> None:
-    decisions.decide(_own_action(identity, frame.action), frame.approve)
+def decide(identity: Identity, frame: Decide, conversation_id: UUID | None = None) -> None:
+    decisions.decide(_own_action(identity, frame.action, conversation_id), frame.approve)
 
 
-def give_return_tracking(identity: Identity, frame: ReturnTracking) -> None:
-    if not decisions.give_return_tracking(_own_action(identity, frame.action), frame.number):
-        raise FrameError("no_return", _("That request is not waiting for a return."), frame.action)
+def _rate(conversation_id: UUID, score: int) -> None:
+    with journal(conversation_id) as book:
+        if book.conversation.rating != score:
+            book.conversation.rating = score
+            book.add("rating", {"score": score})
 
 
-def _own_action(identity: Identity, action_id: UUID) -> Action:
-    action = Action.objects.filter(pk=action_id, customer__external_id=identity.subject or "").first()
-    if action is None:
-        raise FrameError("action_not_found", _("That request was not found."), action_id)
-    return action
+def _own_action(identity: Identity, action_id: UUID, conversation_id: UUID | None) -> Action:
+    """A customer's are all of theirs. A guest's are only those of this conversation."""
+    if identity.subject:
+        own = Action.objects.filter(customer__external_id=identity.subject)
+    else:
+        own = Action.objects.filter(conversation__in=[conversation_id])
+    if action := own.filter(pk=action_id).first():
+        return action
+    raise FrameError("action_not_found", _("That request was not found."), action_id)

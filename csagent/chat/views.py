@@ -1,7 +1,10 @@
+"""The chat page, and the script that puts it on a shop's site."""
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
+from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
 from csagent.chat.frames import MAX_MESSAGE_CHARACTERS
@@ -9,20 +12,45 @@ from csagent.demo import showcase
 
 # Whatever reaches the page, it can run no script and fetch nothing from another site.
 CSP = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self' ws://{host} wss://{host}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; "
+    "connect-src 'self' ws://{host} wss://{host}; form-action 'none'; frame-ancestors {ancestors}"
 )
 
 
 @require_safe
 @never_cache
-def chat(request: HttpRequest) -> HttpResponse:
+@xframe_options_exempt  # frame-ancestors says it more exactly.
+def chat(request: HttpRequest, embedded: bool = False) -> HttpResponse:
+    origins = " ".join(settings.SHOP_ORIGINS) if embedded else ""
     context = {
         "shop": settings.SHOP_NAME,
         "max_length": MAX_MESSAGE_CHARACTERS,
-        "demo_customers": showcase.CUSTOMERS if settings.DEMO else None,
+        "demo_customers": showcase.CUSTOMERS if settings.DEMO and not embedded else None,
         "model": settings.MODEL,
+        "embedded": embedded,
+        "origins": origins,
     }
     response = render(request, "chat/chat.html", context)
-    response["Content-Security-Policy"] = CSP.format(host=request.get_host())
+    response["Content-Security-Policy"] = CSP.format(host=request.get_host(), ancestors=origins or "'none'")
     return response
+
+
+@require_safe
+@cache_control(max_age=300)
+def widget(request: HttpRequest) -> HttpResponse:
+    context = {"shop": settings.SHOP_NAME, "origins": " ".join(settings.SHOP_ORIGINS), **_colours()}
+    return render(request, "chat/widget.js", context, content_type="text/javascript; charset=utf-8")
+
+
+@require_safe
+@cache_control(max_age=300)
+def theme(request: HttpRequest) -> HttpResponse:
+    return render(request, "chat/theme.css", _colours(), content_type="text/css")
+
+
+def _colours() -> dict[str, str]:
+    """The shop's colour, with whichever of black and white has more contrast on it, by WCAG's formula."""
+    channels = [value / 255 for value in bytes.fromhex(settings.SHOP_COLOUR[1:])]
+    red, green, blue = (c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels)
+    is_light = 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.179
+    return {"brand": settings.SHOP_COLOUR, "on_brand": "#000" if is_light else "#fff"}

@@ -31,6 +31,8 @@ class Feed:
         self._queue: deque[Frame] = deque(maxlen=500)
         self._writer: asyncio.Task[None] | None = None
         self.is_behind = False
+        # While staff have the conversation, a draft that was in flight is not shown.
+        self.is_muted = False
 
     def push(self, frames: list[Frame]) -> None:
         self._queue.extend(frames)
@@ -69,7 +71,11 @@ class Feed:
     async def _deliver(self, frame: Frame) -> None:
         if frame.get("seq", self.sent + 1) <= self.sent:
             return
-        if frame["type"] == "message" and frame["role"] == "assistant":
+        if frame["type"] == "desk":
+            self.is_muted = frame["state"] == Conversation.Desk.CLAIMED
+        elif frame["type"] == "delta" and self.is_muted:
+            return
+        elif frame["type"] == "message" and frame["role"] == "assistant":
             frame = {**frame, "html": render_markdown(frame["text"])}
         await self._send(frame)
         self.sent = frame.get("seq", self.sent)

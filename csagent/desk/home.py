@@ -1,31 +1,67 @@
-"""The admin's home page: what needs a person now."""
+"""The admin's home page: what needs a person now, and then the charts."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from csagent.actions import cancellation
 from csagent.actions.models import Action
+from csagent.conversations.models import Conversation
+from csagent.desk import charts, digests
+from csagent.desk.groups import READ
 from orders import refunds
 from orders.models import ShopPolicy
 
 
-def add_queues(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    title: str
+    rows: QuerySet[Any]
+    url: str
+
+
+def at_desk() -> QuerySet[Conversation]:
+    """Queued or claimed. Worded as the partial index is, so that it is used."""
+    return Conversation.objects.exclude(desk=Conversation.Desk.AGENT)
+
+
+def queues() -> list[Queue]:
+    requests, payments = reverse("admin:actions_action_changelist"), reverse("admin:orders_refund_changelist")
     waiting = Action.objects.filter(state=Action.State.AWAITING_STAFF)
-    queues = [
-        (_("Requests to approve"), waiting, "state__exact=awaiting_staff"),
-        (_("Refunds to pay by hand"), refunds.to_pay_by_hand(), "needs=paying"),
-        (_("Refunds with no outcome yet"), refunds.lingering(), "needs=checking"),
+    return [
+        Queue(
+            "handoffs", _("Customers waiting for a person"), at_desk().filter(desk="queued"), reverse("queue")
+        ),
+        Queue("approvals", _("Requests to approve"), waiting, f"{requests}?state__exact=awaiting_staff"),
+        Queue("to_pay", _("Refunds to pay by hand"), refunds.to_pay_by_hand(), f"{payments}?needs=paying"),
+        Queue(
+            "unknown_refunds",
+            _("Refunds with no outcome yet"),
+            refunds.lingering(),
+            f"{payments}?needs=checking",
+        ),
+        Queue(
+            "unknown_cancellations",
+            _("Cancellations with no answer from the shop"),
+            cancellation.lingering(),
+            f"{requests}?state__exact=running",
+        ),
     ]
+
+
+def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     context["queues"] = [
-        {
-            "title": title,
-            "count": rows.count(),
-            "url": f"{reverse(f'admin:{meta.app_label}_{meta.model_name}_changelist')}?{query}",
-        }
-        for title, rows, query in queues
-        if request.user.has_perm(f"{(meta := rows.model._meta).app_label}.view_{meta.model_name}")
+        (queue, queue.rows.count())
+        for queue in queues()
+        if request.user.has_perm(f"{(meta := queue.rows.model._meta).app_label}.view_{meta.model_name}")
     ]
     context["policy"] = ShopPolicy.current()
+    if request.user.has_perm(READ):
+        digests.catch_up()
+        context["charts"] = charts.last_days(with_refunds=request.user.has_perm("orders.view_refund"))
     return context

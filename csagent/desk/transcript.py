@@ -2,29 +2,48 @@
 
 import json
 from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext_lazy as _
 
 from csagent.actions.models import Action
 from csagent.agent.history import call_key
 from csagent.conversations.models import Conversation, Event
 from csagent.conversations.text import render_markdown
+from csagent.desk import claims
 from csagent.llm.wire import json_object
+
+CAUSES = {
+    "agent": _("the agent asked for staff"),
+    "button": _("the customer asked for a person"),
+    "failures": _("the agent kept failing"),
+    "customer": _("the customer left the queue"),
+    "unanswered": _("the claim was left unanswered"),
+}
 
 
 def entries(conversation: Conversation) -> list[dict[str, Any]]:
-    events = list(conversation.events.filter(type__in=["message", "step", "tool", "action"]))
+    events = list(conversation.events.filter(type__in=["message", "step", "tool", "action", "desk"]))
     answers = {e.data["call"]: e for e in events if e.type == "tool" and "result" in e.detail}
     shown: list[dict[str, Any]] = []
+    actions = Action.objects.in_bulk({e.data["id"] for e in events if e.type == "action"})
+    facts: claims.Facts = {}
     for event in events:
-        entry = {"type": event.type, "at": event.at, "seq": event.seq, **event.data}
+        entry = {**event.data, **event.detail, "type": event.type, "at": event.at, "seq": event.seq}
+        claims.learn(facts, event)
         if event.type == "step":
             calls = event.detail["message"].get("tool_calls", [])
-            entry |= event.detail
+            entry["false_claim"] = claims.false_claim(facts, event)
             entry["calls"] = [
                 _call(call, answers.get(call_key(event.seq, n))) for n, call in enumerate(calls)
             ]
         elif event.type == "action":
             entry["tool_label"] = Action.Tool(entry["tool"]).label
             entry["state_label"] = Action.State(entry["state"]).label
+            entry["row"] = actions.get(UUID(entry["id"]))
+        elif event.type == "desk":
+            entry["state_label"] = Conversation.Desk(entry["state"]).label
+            entry["cause"] = CAUSES.get(entry["cause"], entry["cause"])
         elif entry.get("role") == "assistant":
             entry["html"] = render_markdown(entry["text"])
         if event.type != "tool":

@@ -90,6 +90,8 @@ def _summary(order: Order) -> dict[str, Any]:
             {"amount": money.plain(refund.amount, refund.currency), "state": refund.state}
             for refund in order.refunds.all()
         ]
+    if order.refunded_elsewhere:
+        summary["refunded_by_shop"] = money.plain(order.refunded_elsewhere, order.currency)
     if actions := order.actions.all():
         summary["open_requests"] = [{"tool": action.tool, "state": action.state} for action in actions]
     return summary

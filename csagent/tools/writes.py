@@ -13,6 +13,7 @@ from csagent.agent import Context, ToolError, tool
 from csagent.agent.calls import HANDLED
 from csagent.tools.arguments import Day, OrderId, Text, own_order
 from logistics import services as logistics
+from orders.models import Order
 
 Amount = Annotated[Decimal, Field(ge=0, max_digits=14, decimal_places=3), WithJsonSchema({"type": "number"})]
 TotalOver = Annotated[Amount | None, Field(description="Only if the order's total is strictly greater.")]
@@ -74,6 +75,8 @@ def refund_order(
         units[item.line] += item.quantity
     if units and not units.keys() <= set(order.items.values_list("line", flat=True)):
         raise ToolError("The order has no such line. query_order lists its lines.", "bad_arguments")
+    if order.status == Order.Status.SHIPPED:
+        logistics.refresh(order.pk)  # It may have arrived since the shop last said.
     wanted = {str(line): count for line, count in units.items()}
     propose(context, order, Request(Action.Tool.REFUND, _over(if_total_over), wanted), reason)
     return HANDLED

@@ -2,12 +2,15 @@ from django.conf import settings
 
 from orders.gateways.base import Gateway
 from orders.gateways.demo import DemoGateway
+from orders.gateways.shop import ShopGateway
 
 
 def for_name(name: str) -> Gateway | None:
     """The gateway that pays by itself, or None where staff pay by hand."""
     if name == "demo" and settings.DEMO:
         return DemoGateway()
+    if name == "shop" and settings.SHOP_URL:
+        return ShopGateway()
     if name == "stripe" and settings.STRIPE_API_KEY:
         from orders.gateways.stripe import StripeGateway  # The SDK is an optional extra.
 

@@ -1,5 +1,5 @@
 // Cards are drawn from the server's rows, never from the model's words.
-import { h } from "./dom.js";
+import { h, setMarkdown } from "./dom.js";
 import { dayText, momentText, t, timeText } from "./strings.js";
 
 const TONES = {
@@ -69,8 +69,13 @@ function trackingCard({ order_id, parcels, warning }) {
   );
 }
 
+function articlesCard({ articles }) {
+  const article = ({ title, html }) => h("details", {}, h("summary", {}, title), setMarkdown(h("div"), html));
+  return h("article", { class: "card articles" }, h("p", { class: "small" }, t("articles")), articles.map(article));
+}
+
 export function dataCard(frame, controls) {
-  return { orders: ordersCard, tracking: trackingCard }[frame.kind]?.(frame, controls);
+  return { orders: ordersCard, tracking: trackingCard, articles: articlesCard }[frame.kind]?.(frame, controls);
 }
 
 function conditionList(conditions) {

@@ -19,7 +19,7 @@ export class Connection {
   #stopped = false;
   #refusedToken = undefined;
 
-  /** `conversation` is an id, "latest", or null for a new one. */
+  /** `conversation` is an id, "latest", null for a new one, or a function from the token to one of those. */
   constructor({ conversation, getToken, onFrame, onStatus }) {
     Object.assign(this, { conversation, getToken, onFrame, onStatus });
     onStatus("connecting");
@@ -30,7 +30,7 @@ export class Connection {
     this.#queue({ type: "message", id: uuid(), text, after: this.seq });
   }
 
-  /** Decisions and return numbers are safe to repeat. */
+  /** Every other frame is safe to repeat. */
   act(frame) {
     this.#queue(frame);
   }
@@ -72,6 +72,7 @@ export class Connection {
       if (socket === this.#socket) this.#retry();
       return;
     }
+    if (typeof this.conversation === "function") this.conversation = this.conversation(this.token);
     const { token, conversation, seq } = this;
     if (socket === this.#socket) this.#send({ type: "hello", token, conversation, after: seq, language });
   }
@@ -81,7 +82,7 @@ export class Connection {
     if (frame.type !== "hello") {
       // A repeated frame gets no answer of its own, so a ping follows each. A message waits for its echo.
       if (frame.type !== "ping") this.#socket.send('{"type":"ping"}');
-      this.#awaitingPong.push(frame.action ? frame : undefined);
+      this.#awaitingPong.push(["ping", "message"].includes(frame.type) ? undefined : frame);
     }
     this.#timers.answer ??= setTimeout(() => this.#retry(), ANSWER_MS);
   }

@@ -1,5 +1,6 @@
-// Where the customer's token comes from: the demo's picker, or the link that the shop made.
+// Where the customer's token comes from: the demo's picker, the widget, or the link that the shop made.
 import { byId, remembered } from "./dom.js";
+import { isEmbedded, tokenFromHost } from "./host.js";
 
 export const demo = byId("demo");
 
@@ -21,13 +22,13 @@ export function takeTokenFromLink() {
   return true;
 }
 
-export const isGuest = () => !demo && !linked.get();
-
 export function pickDemoCustomer() {
   linked.set(null);
 }
 
 export async function getToken() {
+  if (isEmbedded) return tokenFromHost();
   if (linked.get() || !demo) return linked.get();
+  if (!byId("customer").value) return null;
   return (await (await postDemo("token", { customer: byId("customer").value })).json()).token;
 }

@@ -1,6 +1,8 @@
+import { drawBars } from "./bars.js";
 import { Connection } from "./connection.js";
 import { byId, h, remembered } from "./dom.js";
-import { demo, getToken, isGuest, pickDemoCustomer, postDemo, takeTokenFromLink } from "./identity.js";
+import { isEmbedded, isVisible, tellHost } from "./host.js";
+import { demo, getToken, pickDemoCustomer, postDemo, takeTokenFromLink } from "./identity.js";
 import { language, setLanguage, t } from "./strings.js";
 import { Transcript } from "./transcript.js";
 
@@ -13,6 +15,7 @@ const demoCustomer = remembered("localStorage", "demoCustomer");
 let connection, transcript;
 let status = "connecting";
 let followsEnd = true;
+let unseenSeq = 0;
 
 const controls = {
   say(message) {
@@ -26,7 +29,14 @@ const controls = {
     showError("");
     refresh();
   },
+  find(isFinding) {
+    transcript.isFinding = isFinding;
+    refresh();
+    byId("guest").querySelector("input, button")?.focus();
+  },
 };
+
+const resume = (token) => (token ? "latest" : guestConversation.get());
 
 function start(conversation) {
   connection?.stop();
@@ -34,6 +44,7 @@ function start(conversation) {
   transcript = new Transcript(controls);
   connection = new Connection({ conversation, getToken, onFrame, onStatus });
   followsEnd = true;
+  unseenSeq = 0;
   refresh();
 }
 
@@ -43,7 +54,12 @@ function onStatus(name) {
 }
 
 function onFrame(frame, sent) {
-  if (frame.type === "ready" && isGuest()) guestConversation.set(frame.conversation);
+  // Once somebody has signed in, the next guest may be somebody else.
+  if (frame.type === "ready") guestConversation.set(connection.token ? null : frame.conversation);
+  if (frame.is_news) {
+    unseenSeq = frame.seq;
+    tellHost("news");
+  }
   if (frame.type === "error") {
     // A message that was refused goes back into the box, so that nothing typed is lost.
     const unsent = frame.code === "conversation_not_found" ? connection.outbox.at(-1) ?? sent : sent;
@@ -55,7 +71,15 @@ function onFrame(frame, sent) {
   const news = transcript.add(frame);
   if (isLive && frame.type === "turn" && frame.language !== language.toLowerCase()) switchLanguage(frame.language);
   if (isLive && news) speak(news);
+  reportSeen();
   refresh();
+}
+
+/** News that the customer has not seen is mailed to them. */
+function reportSeen() {
+  if (!unseenSeq || !isVisible() || connection.seq < connection.replayUntil) return;
+  connection.act({ type: "seen", seq: unseenSeq });
+  unseenSeq = 0;
 }
 
 function speak(node) {
@@ -66,6 +90,7 @@ function speak(node) {
 
 function refresh() {
   transcript.drawTail(connection.outbox);
+  drawBars(transcript, connection.token === null, controls);
   const isCaughtUp = connection.seq >= connection.replayUntil;
   const hasSpoken = transcript.frames.some((frame) => frame.type === "message") || connection.outbox.some((f) => f.text);
   byId("welcome").hidden = hasSpoken || !isCaughtUp;
@@ -117,7 +142,11 @@ scroller.addEventListener("scroll", () => {
 });
 byId("language").addEventListener("click", () => switchLanguage(language === "en" ? "zh" : "en"));
 byId("new").addEventListener("click", () => start(null));
-document.addEventListener("visibilitychange", () => document.hidden || connection.check());
+byId("human").addEventListener("click", () => controls.act({ type: "human", wanted: true }));
+document.addEventListener("visibilitychange", () => {
+  if (isVisible()) connection.check();
+  reportSeen();
+});
 window.addEventListener("online", () => connection.check());
 window.addEventListener("hashchange", () => takeTokenFromLink() && start("latest"));
 
@@ -128,14 +157,19 @@ if (demo) {
     pickDemoCustomer();
     demoCustomer.set(picker.value);
     drawLabels();
-    start("latest");
+    start(resume);
   });
   byId("reset").addEventListener("click", () =>
     postDemo("reset").then(() => start(null), () => showError(t("resetFailed"))),
   );
 }
 
+if (isEmbedded) {
+  byId("close").addEventListener("click", () => tellHost("close"));
+  document.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && tellHost("close"));
+}
+
 takeTokenFromLink();
-setLanguage(chosenLanguage.get() ?? navigator.language);
+setLanguage(chosenLanguage.get() ?? new URLSearchParams(location.search).get("language") ?? navigator.language);
 drawLabels();
-start(isGuest() ? guestConversation.get() : "latest");
+start(resume);

@@ -3,7 +3,7 @@ import { byId, h, setMarkdown } from "./dom.js";
 import { t } from "./strings.js";
 
 function bubble(role, content, ...more) {
-  return h("div", { class: `message ${role}` }, h("span", { class: "unseen" }, `${t(role === "customer" ? "you" : role)}: `), content, more);
+  return h("div", { class: `message ${role}` }, h("span", { class: "unseen" }, `${t(role === "customer" ? "you" : role)}: `), content, ...more);
 }
 
 /** The conversation on the page. It is a function of the stored frames, so it can be drawn again. */
@@ -20,7 +20,10 @@ export class Transcript {
     this.log.replaceChildren();
     this.nodes = new Map();
     this.turn = "done";
-    this.step = this.problem = null;
+    this.desk = "agent";
+    this.step = this.problem = this.guest = null;
+    this.score = 0;
+    this.wasHelped = this.isFinding = false;
     this.frames.forEach((frame) => this.#draw(frame));
   }
 
@@ -60,7 +63,18 @@ export class Transcript {
       case "tool":
         return this.#tool(frame);
       case "card":
-        return this.#append(dataCard(frame, this.controls)) && null;
+        this.isFinding ||= frame.kind === "find_order";
+        this.#append(dataCard(frame, this.controls));
+        break;
+      case "guest":
+        [this.guest, this.isFinding] = [frame, false];
+        break;
+      case "desk":
+        this.desk = frame.state;
+        break;
+      case "rating":
+        this.score = frame.score;
+        break;
       case "action":
         return this.#action(frame);
       case "turn":
@@ -74,14 +88,16 @@ export class Transcript {
     return node;
   }
 
-  #message({ role, text, html, choices }) {
+  #message({ role, text, html, choices, name }) {
     if (role === "customer") {
       this.log.querySelectorAll(".choices").forEach((old) => old.remove());
       this.problem = null;
     }
     const content = h("div", { class: "bubble" }, text);
     if (html) setMarkdown(content, html);
-    const node = this.#append(bubble(role, content, role === "assistant" && this.#signature()));
+    const from = role === "staff" ? h("p", { class: "small" }, name || t("staff")) : role === "assistant" && this.#signature();
+    const node = this.#append(bubble(role, content, from));
+    this.wasHelped ||= role === "staff";
     if (choices) {
       const button = ({ label, text }) => h("button", { class: "chip", type: "button", onclick: () => this.controls.say(text) }, label);
       this.#append(h("div", { class: "choices" }, choices.map(button)));
@@ -111,6 +127,7 @@ export class Transcript {
       return this.#append(node);
     }
     const node = this.nodes.get(call);
+    this.wasHelped ||= state === "done";
     if (node) node.className = `step ${state}`;
     if (node && state === "failed") node.append(` · ${t("stepFailed")}`);
     return null;

@@ -23,6 +23,19 @@ class Migration(migrations.Migration):
                     models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
                 ),
                 (
+                    "asker",
+                    models.CharField(
+                        choices=[
+                            ("customer", "The signed-in customer"),
+                            ("guest", "A guest who knows the order's email or phone"),
+                            ("verified_guest", "A guest who gave the emailed code"),
+                        ],
+                        default="customer",
+                        max_length=16,
+                        verbose_name="asked by",
+                    ),
+                ),
+                (
                     "tool",
                     models.CharField(
                         choices=[("cancel_order", "Cancellation"), ("refund_order", "Refund")],
@@ -85,7 +98,7 @@ class Migration(migrations.Migration):
                             ("read_only", "The agent is read-only"),
                             ("overlap", "The shop's file shows refunds too, which may or may not be ours"),
                             ("guest", "A guest who has not given the emailed code"),
-                            ("after_shop", "The shop has stopped the order, but its terms have changed"),
+                            ("changed", "The order changed while it was being stopped"),
                         ],
                         max_length=20,
                         verbose_name="why it needs staff",
@@ -115,6 +128,7 @@ class Migration(migrations.Migration):
                 ("automatic_at", models.DateTimeField(db_index=True, null=True)),
                 ("under_way", models.BooleanField(default=False)),
                 ("shop_answer", models.CharField(blank=True, max_length=8, verbose_name="the shop's answer")),
+                ("shop_asked_at", models.DateTimeField(null=True)),
                 ("staff_are_told", models.BooleanField(default=True)),
                 ("refund_state", models.CharField(blank=True, db_index=True, max_length=16)),
                 ("due_at", models.DateTimeField(db_index=True, null=True)),

@@ -3,6 +3,7 @@
 from csagent.desk.admin import (  # noqa: F401
     articles,
     conversations,
+    customers,
     imports,
     orders,
     policy,

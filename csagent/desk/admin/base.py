@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 from django_stubs_ext import StrOrPromise
 from unfold.admin import ModelAdmin, TabularInline
@@ -19,8 +20,8 @@ from unfold.admin import ModelAdmin, TabularInline
 from orders.errors import Refusal
 
 COLOURS = {
-    "success": ["done", "paid", "delivered"],
-    "warning": ["awaiting_staff", "owed", "unknown", "waiting", "unpaid", "exception"],
+    "success": ["done", "paid", "delivered", "answered", "refunded", "cancelled"],
+    "warning": ["awaiting_staff", "owed", "unknown", "waiting", "unpaid", "exception", "open"],
     "danger": ["failed", "refused"],
     "info": ["running", "watching", "pending", "proposed", "shipped", "in_transit", "out_for_delivery"],
 }
@@ -29,13 +30,14 @@ STATE_LABELS = {state: colour for colour, states in COLOURS.items() for state in
 
 @dataclass(frozen=True)
 class Command:
-    """A form on a row's page. `run` takes the row, the actor and the values, and returns what to say."""
+    """A form on a row's page. `run` takes the row, the actor and the values, and returns what to say
+    or a file."""
 
     name: str
     title: StrOrPromise
     permission: str
     form: type[forms.Form]
-    run: Callable[..., StrOrPromise]
+    run: Callable[..., StrOrPromise | HttpResponse]
     applies: Callable[[Any], bool] = lambda row: True
     initial: Callable[[Any], dict[str, Any]] = lambda row: {}
     help: StrOrPromise = ""
@@ -43,6 +45,23 @@ class Command:
 
 def actor(request: HttpRequest) -> str:
     return f"staff:{request.user.get_username()}"
+
+
+def commands_for(request: HttpRequest, row: Model, *only: str) -> list[dict[str, Any]]:
+    """The forms that this user may send about this row, for desk/commands.html."""
+    page: Any = admin.site.get_model_admin(type(row))
+    view = f"admin:{row._meta.app_label}_{row._meta.model_name}_command"
+    return [
+        {
+            "command": command,
+            "form": command.form(initial=command.initial(row), auto_id=f"{command.name}_{row.pk}_%s"),
+            "url": reverse(view, args=[row.pk, command.name]),
+        }
+        for command in page.commands
+        if command.name in (only or [command.name])
+        and request.user.has_perm(command.permission)
+        and command.applies(row)
+    ]
 
 
 def link(row: Model | None, text: object = None) -> str:
@@ -82,13 +101,8 @@ class ReadOnlyAdmin(ReadOnly, ModelAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
-        row = context["original"]
-        context["title"] = str(row)
-        context["commands"] = [
-            (command, command.form(initial=command.initial(row), auto_id=f"{command.name}_%s"))
-            for command in self.commands
-            if request.user.has_perm(command.permission) and command.applies(row)
-        ]
+        context["title"] = str(context["original"])
+        context["commands"] = commands_for(request, context["original"])
         return super().render_change_form(request, context, *args, **kwargs)
 
     def command_view(self, request: HttpRequest, object_id: str, name: str) -> HttpResponse:
@@ -101,10 +115,15 @@ class ReadOnlyAdmin(ReadOnly, ModelAdmin):
         form = command.form(request.POST)
         if form.is_valid():
             try:
-                messages.success(request, str(command.run(row, actor(request), **form.cleaned_data)))
+                outcome = command.run(row, actor(request), **form.cleaned_data)
+                if isinstance(outcome, HttpResponse):
+                    return outcome
+                messages.success(request, str(outcome))
             except Refusal as refusal:
                 messages.error(request, refusal.message)
         for field in form:
             for error in field.errors:
                 messages.error(request, f"{field.label}: {error}")
+        if url_has_allowed_host_and_scheme(back := request.POST.get("back", ""), None):
+            return HttpResponseRedirect(back)
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", row.pk)

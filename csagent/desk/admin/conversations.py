@@ -1,38 +1,165 @@
+from collections.abc import Callable
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
-from csagent.conversations.models import Conversation
-from csagent.desk import transcript
-from csagent.desk.admin.base import STATE_LABELS, ReadOnlyAdmin, link
+from csagent.conversations.models import Conversation, Event
+from csagent.desk import digests, exports, transcript
+from csagent.desk.admin import side_panel
+from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, actor
+from csagent.desk.groups import READ
+from csagent.desk.models import Digest
+from orders.models import Customer
+
+SIGNS = {
+    "unreviewed": (_("Not reviewed"), Q(digest__reviewed_by="")),
+    "flagged": (_("False claim"), Q(digest__is_flagged=True)),
+    "handoff": (_("Handed off"), Q(digest__was_handed_off=True)),
+    "tool_error": (_("Tool error"), Q(digest__tool_errors__gt=0)),
+}
+
+
+class Signs(admin.SimpleListFilter):
+    title = _("review")
+    parameter_name = "sign"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(name, title) for name, (title, rows) in SIGNS.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Conversation]) -> QuerySet[Conversation]:
+        return queryset.filter(*(rows for name, (title, rows) in SIGNS.items() if name == self.value()))
+
+
+class Ratings(admin.SimpleListFilter):
+    title = _("rating")
+    parameter_name = "stars"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(str(score), "★" * score) for score in range(1, 6)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Conversation]) -> QuerySet[Conversation]:
+        return queryset.filter(rating=self.value()) if self.value() in dict(self.lookup_choices) else queryset
+
+
+class NoteForm(forms.Form):
+    text = forms.CharField(label=_("Only staff see it"), max_length=4000, widget=forms.Textarea({"rows": 3}))
+
+
+def add_note(conversation: Conversation, actor: str, text: str) -> str:
+    conversation.notes.create(author=actor, text=text)
+    return gettext("The note is added.")
+
+
+def mark_reviewed(conversation: Conversation, actor: str) -> str:
+    digests.mark_reviewed(conversation, actor)
+    return gettext("Marked as reviewed.")
 
 
 @admin.register(Conversation)
 class ConversationAdmin(ReadOnlyAdmin):
-    list_display = ["title", "customer", "state", "updated_at"]
-    list_select_related = ["customer"]
+    list_display = ["opening", "customer", "outcome", "signs", "rating", "updated_at"]
+    list_filter = [Signs, "digest__outcome", Ratings]
+    list_select_related = ["customer", "digest"]
     ordering = ["-updated_at"]
-    search_fields = ["title", "=customer__external_id"]
-    fields = [("buyer", "created_at", "turn")]
-    change_form_outer_after_template = "desk/transcript.html"
+    search_fields = ["title"]
+    search_help_text = _("Any words, an order number, or a customer's id, name or email")
+    fields = ["title"]
+    change_form_template = "desk/conversation.html"
+    actions = ["review", "export_jsonl", "export_csv"]
+    commands = [
+        Command("reviewed", _("Mark as reviewed"), "desk.add_note", forms.Form, mark_reviewed),
+        Command("note", _("Add a note"), "desk.add_note", NoteForm, add_note),
+    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         return Conversation.objects.exclude(last_seq=0)
 
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Conversation], search_term: str
+    ) -> tuple[QuerySet[Conversation], bool]:
+        if not (term := search_term.strip()[:200]):
+            return queryset, False
+        words = [Q(digest__text__contains=word.lstrip("#")) for word in digests.folded(term).split()]
+        named = Customer.objects.filter(Q(external_id=term) | Q(name__icontains=term) | Q(email__iexact=term))
+        return queryset.filter(Q(*words) | Q(customer__in=named)), False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        digests.catch_up()
+        return super().changelist_view(request, extra_context)
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
-        context["entries"] = transcript.entries(context["original"])
+        conversation = context["original"]
+        context["entries"] = transcript.entries(conversation)
+        context["digest"] = Digest.objects.filter(pk=conversation.pk).first()
+        context["orders"] = side_panel.orders(request, conversation)
         return super().render_change_form(request, context, *args, **kwargs)
 
-    @display(description=_("state"), label=STATE_LABELS)
-    def state(self, conversation: Conversation) -> tuple[str, str]:
-        return conversation.turn, conversation.get_turn_display()
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.prompt_view)
+        return [path("<uuid:pk>/step/<int:seq>/", view, name="step_prompt"), *super().get_urls()]
 
-    @display(description=_("customer"))
-    def buyer(self, conversation: Conversation) -> str:
-        return link(conversation.customer)
+    def prompt_view(self, request: HttpRequest, pk: Any, seq: int) -> HttpResponse:
+        if not request.user.has_perm(READ):
+            raise PermissionDenied
+        step = get_object_or_404(Event, conversation=pk, seq=seq, type="step")
+        return JsonResponse(
+            exports.prompt_of(step),
+            json_dumps_params={"ensure_ascii": False, "indent": 2},
+            content_type="application/json; charset=utf-8",
+        )
+
+    @display(description=_("first message"))
+    def opening(self, conversation: Conversation) -> str:
+        return conversation.title or "…"
+
+    @display(description=_("outcome"), label=STATE_LABELS)
+    def outcome(self, conversation: Conversation) -> tuple[str, str] | None:
+        digest = getattr(conversation, "digest", None)
+        return digest and (digest.outcome, digest.get_outcome_display())
+
+    @display(description=_("review"))
+    def signs(self, conversation: Conversation) -> str:
+        digest = getattr(conversation, "digest", None) or Digest()
+        found = [not digest.reviewed_by, digest.is_flagged, digest.was_handed_off, digest.tool_errors]
+        return " · ".join(
+            str(title) for (title, rows), is_so in zip(SIGNS.values(), found, strict=True) if is_so
+        )
+
+    def has_review_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("desk.add_note")
+
+    @admin.action(description=_("Mark as reviewed"), permissions=["review"])
+    def review(self, request: HttpRequest, queryset: QuerySet[Conversation]) -> None:
+        Digest.objects.filter(conversation__in=queryset).update(reviewed_by=actor(request))
+        messages.success(request, gettext("Marked as reviewed."))
+
+    @admin.action(description=_("Export as OpenAI-format JSONL"), permissions=["view"])
+    def export_jsonl(self, request: HttpRequest, queryset: QuerySet[Conversation]) -> HttpResponse | None:
+        return _export(request, queryset, exports.as_jsonl, "jsonl", "application/jsonl")
+
+    @admin.action(description=_("Export as CSV"), permissions=["view"])
+    def export_csv(self, request: HttpRequest, queryset: QuerySet[Conversation]) -> HttpResponse | None:
+        return _export(request, queryset, exports.as_csv, "csv", "text/csv")
+
+
+def _export(
+    request: HttpRequest, rows: QuerySet[Conversation], write: Callable[[Any], str], suffix: str, media: str
+) -> HttpResponse | None:
+    if rows.count() > exports.MAX_CONVERSATIONS:
+        text = gettext("Export %(most)d conversations at most. Narrow the list first.")
+        messages.error(request, text % {"most": exports.MAX_CONVERSATIONS})
+        return None
+    return exports.download(
+        f"conversations.{suffix}", write(rows.prefetch_related("events").iterator(100)), media
+    )

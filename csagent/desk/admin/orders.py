@@ -1,15 +1,18 @@
+import uuid
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
-from django.utils.html import format_html_join
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
+from csagent.actions import staff
 from csagent.actions.models import Action
-from csagent.desk.admin.base import STATE_LABELS, ReadOnlyAdmin, ReadOnlyInline, link
+from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, ReadOnlyInline, link
+from csagent.desk.admin.requests import NoteForm, require_not_refused
 from logistics.models import Shipment
 from orders import money
 from orders.models import AuditEntry, Customer, Order, OrderItem, Refund
@@ -70,6 +73,25 @@ class Audit(ReadOnlyInline):
         return summary(entry)
 
 
+class CancelForm(NoteForm):
+    key = forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4)
+
+
+class RefundForm(CancelForm):
+    amount = forms.DecimalField(label=_("Amount"), max_digits=14, decimal_places=3)
+    field_order = ["amount"]
+
+
+def cancel(order: Order, actor: str, **values: Any) -> str:
+    require_not_refused(staff.cancel(order, actor, **values))
+    return gettext("The cancellation has started.")
+
+
+def refund(order: Order, actor: str, **values: Any) -> str:
+    require_not_refused(staff.refund(order, actor, **values))
+    return gettext("The refund is granted.")
+
+
 @admin.register(Order)
 class OrderAdmin(ReadOnlyAdmin):
     list_display = ["number", "customer", "state", "amount", "placed_at"]
@@ -84,6 +106,26 @@ class OrderAdmin(ReadOnlyAdmin):
         ("gateway", "payment_reference", "loaded_at"),
     ]
     inlines = [Items, Shipments, Refunds, Requests, Audit]
+    commands = [
+        Command(
+            "cancel",
+            _("Cancel the order"),
+            "orders.change_order",
+            CancelForm,
+            cancel,
+            lambda order: order.status in ("unpaid", "paid", "shipped"),
+            help=_("Stop the order and its parcels first. This returns all that is left of the payment."),
+        ),
+        Command(
+            "refund",
+            _("Refund an amount"),
+            "orders.change_order",
+            RefundForm,
+            refund,
+            lambda order: order.balance > 0,
+            lambda order: {"amount": money.rounded(order.balance, order.currency)},
+        ),
+    ]
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Order], search_term: str
@@ -110,21 +152,6 @@ class OrderAdmin(ReadOnlyAdmin):
     @display(description=_("customer"))
     def buyer(self, order: Order) -> str:
         return link(order.customer)
-
-
-@admin.register(Customer)
-class CustomerAdmin(ReadOnlyAdmin):
-    list_display = ["external_id", "name", "email", "is_demo"]
-    list_filter = ["is_demo"]
-    ordering = ["id"]
-    search_fields = ["=external_id", "name", "=email", "=phone"]
-    fields = [("external_id", "name"), ("email", "phone"), "history"]
-
-    @display(description=_("history"))
-    def history(self, customer: Customer) -> str:
-        lists = {"orders_order": _("Orders"), "conversations_conversation": _("Conversations")}
-        links = [(reverse(f"admin:{name}_changelist"), customer.pk, title) for name, title in lists.items()]
-        return format_html_join(" · ", '<a class="desk-link" href="{}?customer={}">{}</a>', links)
 
 
 @admin.register(AuditEntry)

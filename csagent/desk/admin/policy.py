@@ -32,6 +32,7 @@ class PolicyAdmin(ModelAdmin):
         (None, {"fields": ["read_only", "confirm_writes"]}),
         (_("Past these limits, a request waits for staff"), {"fields": ["return_window_days", *AMOUNTS]}),
         (_("Returns"), {"fields": ["return_address"]}),
+        (_("Privacy"), {"fields": ["retention_days"]}),
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

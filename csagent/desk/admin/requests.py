@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import admin
 from django.utils.html import format_html_join
@@ -11,6 +13,7 @@ from csagent.actions import staff
 from csagent.actions.models import Action
 from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, link
 from csagent.desk.admin.refunds import list_items
+from orders import money, shop
 from orders.errors import Refusal
 
 VERDICTS = {"true": _("true"), "false": _("false"), "unknown": _("unknown")}
@@ -26,13 +29,13 @@ class ReasonForm(forms.Form):
 
 def approve(action: Action, actor: str, note: str) -> str:
     staff.approve(action, actor, note)
-    _require_not_refused(action)
+    require_not_refused(action)
     return gettext("Approved.")
 
 
 def approve_after_return(action: Action, actor: str, note: str) -> str:
     staff.approve_after_return(action, actor, note)
-    _require_not_refused(action)
+    require_not_refused(action)
     return gettext("The customer has the return address. Approve the request when the goods are back.")
 
 
@@ -41,7 +44,19 @@ def reject(action: Action, actor: str, note: str) -> str:
     return gettext("Rejected. The customer has been told why.")
 
 
-def _require_not_refused(action: Action) -> None:
+class ShopAnswerForm(forms.Form):
+    status = forms.ChoiceField(
+        label=_("What the shop's records show"),
+        choices=[("", ""), ("done", _("The order is stopped")), ("refused", _("The order will ship"))],
+    )
+
+
+def answer_for_shop(action: Action, actor: str, **answer: Any) -> str:
+    staff.answer_for_shop(action, actor, shop.Answer(**answer))
+    return gettext("The answer is recorded.")
+
+
+def require_not_refused(action: Action) -> None:
     if action.state == Action.State.REFUSED:
         text = gettext("The request no longer holds, and is closed. The customer was told: %(told)s")
         raise Refusal(action.code, text % {"told": action.explanation})
@@ -61,8 +76,8 @@ class ActionAdmin(ReadOnlyAdmin):
     fields = [
         ("state", "staff_reason", "created_at"),
         ("of_order", "data_age", "chat"),
-        ("goods", "reason"),
-        ("checks", "watch_until"),
+        ("goods", "reason", "asker"),
+        ("checks", "watch_until", "refunds_so_far"),
         ("consent", "decided_by", "payment"),
         ("staff_note", "explanation", "return_tracking"),
     ]
@@ -86,6 +101,15 @@ class ActionAdmin(ReadOnlyAdmin):
             help=_("The customer gets the return address, and can give a tracking number."),
         ),
         Command("reject", _("Reject"), "actions.change_action", ReasonForm, reject, is_waiting),
+        Command(
+            "shop",
+            _("Answer for the shop"),
+            "actions.change_action",
+            ShopAnswerForm,
+            answer_for_shop,
+            lambda action: action.waits_for_shop,
+            help=_("The shop's server has given no final answer, and is still being asked."),
+        ),
     ]
 
     @display(description=_("request"), ordering="amount")
@@ -103,6 +127,14 @@ class ActionAdmin(ReadOnlyAdmin):
     @display(description=_("age of the order's data"))
     def data_age(self, action: Action) -> str:
         return timesince(action.order.loaded_at)
+
+    @display(description=_("refunds so far"))
+    def refunds_so_far(self, action: Action) -> str:
+        order = action.order
+        here, elsewhere = (
+            money.display(n, order.currency) for n in (order.granted, order.refunded_elsewhere)
+        )
+        return gettext("%(here)s here, %(elsewhere)s elsewhere") % {"here": here, "elsewhere": elsewhere}
 
     @display(description=_("conversation"))
     def chat(self, action: Action) -> str:

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import transaction
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
@@ -10,6 +11,8 @@ from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, ReadOn
 from logistics import services
 from logistics.carriers.base import Update
 from logistics.models import Shipment, TrackingEvent
+from orders.errors import Refusal
+from orders.services import audit, lock_order
 
 
 class NewsForm(forms.Form):
@@ -24,6 +27,30 @@ class NewsForm(forms.Form):
 def record_news(shipment: Shipment, actor: str, **news: Any) -> str:
     services.record(shipment, Update(**news), actor)
     return gettext("The news is recorded.")
+
+
+class RecallForm(forms.Form):
+    outcome = forms.ChoiceField(
+        label=_("How the recall went"),
+        choices=[
+            ("", ""),
+            ("returning", _("The parcel is coming back")),
+            ("failed", _("It can't be stopped")),
+        ],
+    )
+
+
+@transaction.atomic
+def record_recall(shipment: Shipment, actor: str, outcome: str) -> str:
+    order = lock_order(shipment.order_id)
+    shipment.refresh_from_db()
+    if not shipment.is_on_its_way:
+        raise Refusal("arrived", gettext("This parcel is no longer on its way."))
+    if outcome == "returning":
+        services.record(shipment, Update(Shipment.Status.RETURNING), actor)
+    else:
+        audit(order, actor, "recall.failed", tracking_number=shipment.tracking_number)
+    return gettext("The recall is recorded.")
 
 
 class Events(ReadOnlyInline):
@@ -53,7 +80,15 @@ class ShipmentAdmin(ReadOnlyAdmin):
             record_news,
             initial=lambda row: {"status": row.status, "estimated_delivery": row.estimated_delivery},
             help=_("The customer sees it in the tracking, and any watch on the order is checked at once."),
-        )
+        ),
+        Command(
+            "recall",
+            _("Record a recall"),
+            "logistics.change_shipment",
+            RecallForm,
+            record_recall,
+            lambda shipment: shipment.is_on_its_way,
+        ),
     ]
 
     @display(description=_("status"), label=STATE_LABELS, ordering="status")

@@ -1,7 +1,11 @@
 from typing import Any
 
+from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 
+from csagent.checks import check_safety
+from csagent.demo import staff
 from csagent.management import server
 
 
@@ -13,8 +17,16 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        if faults := check_safety():
+            raise CommandError(
+                "\n".join(["These settings are not safe.", *(f"{f.msg} {f.hint}" for f in faults)])
+            )
         if server.needs_migrating():
             raise CommandError("The database is not up to date. Run `csagent migrate` first.")
+        if settings.PUBLIC_URL and User.objects.filter(email=staff.EMAIL, is_active=True).exists():
+            raise CommandError(
+                "The demo's `admin` can still sign in. Delete it, or give it your own email and password."
+            )
         listener = server.listen(host, port)
         self.stdout.write(f"Serving on http://{host}:{listener.getsockname()[1]}/")
         self.stdout.flush()

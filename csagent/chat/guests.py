@@ -1,0 +1,133 @@
+"""A guest reaches one order by a form that the model never sees, and may confirm with an emailed code."""
+
+import re
+import secrets
+import unicodedata
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.utils import timezone, translation
+from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.translation import gettext as _
+
+from csagent.actions import customer as decisions
+from csagent.background import enqueue
+from csagent.chat.frames import FindOrder, FrameError
+from csagent.chat.models import Attempt, GuestCode
+from csagent.conversations.journal import Desk, Journal, journal
+from csagent.conversations.models import Conversation
+from orders.models import Order
+from orders.numbers import order_key
+
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+CODE_LIFETIME = timedelta(minutes=10)
+
+
+def find_order(conversation_id: UUID, form: FindOrder, address: str) -> None:
+    """A wrong number and a wrong contact give the same answer, and count the same."""
+    key = order_key(form.number)
+    _spend(f"address:{address}", 20, HOUR)
+    _spend(f"order:{key}", 8, HOUR)
+    order = Order.objects.filter(key=key).first()
+    if order is None or not _is_contact_of(order, form.contact):
+        raise FrameError("order_not_found", _("No order has that number with that email or phone."))
+    with journal(conversation_id) as book, translation.override(book.conversation.language):
+        conversation = book.conversation
+        if conversation.guest_order_id == order.pk:
+            return
+        conversation.guest_order, conversation.guest_is_verified = order, False
+        _show(book, order)
+        book.say("notice", _("Order %(order)s is now open in this conversation.") % {"order": order})
+        if conversation.asked_seq and conversation.desk != Desk.CLAIMED:
+            conversation.asked_seq = conversation.last_seq  # Their question can be answered now.
+
+
+def ask_for_code(conversation_id: UUID) -> None:
+    order = Conversation.objects.get(pk=conversation_id).guest_order
+    if order is None or not _can_verify(order):
+        raise FrameError("no_code", _("No code can be sent for this order. Staff will check your request."))
+    _spend(f"mail:{order.pk}", 3, HOUR)
+    enqueue("csagent.chat.tasks.mail_code", str(conversation_id))
+
+
+def mail_code(conversation_id: UUID) -> None:
+    conversation = Conversation.objects.get(pk=conversation_id)
+    if (order := conversation.guest_order) is None:
+        return
+    code = f"{secrets.randbelow(10**6):06}"
+    stored = {"digest": _digest(f"{order.pk}:{code}"), "expires_at": timezone.now() + CODE_LIFETIME}
+    GuestCode.objects.update_or_create(conversation=conversation, defaults=stored)
+    with translation.override(conversation.language):
+        text = _(
+            "Your code is %(code)s. It lasts ten minutes, and lets whoever has it cancel or refund order "
+            "%(order)s. If you did not ask for it, share it with nobody."
+        )
+        try:
+            send_mail(_("Your code"), text % {"code": code, "order": order}, None, [order.email])
+            failure = ""
+        except OSError:
+            failure = _("The code could not be sent. Try again, or let staff check your request.")
+    with journal(conversation_id) as book:
+        if failure:
+            book.say("notice", failure)
+        elif book.conversation.guest_order_id == order.pk:
+            _show(book, order, code_sent=True)
+
+
+def check_code(conversation_id: UUID, code: str) -> None:
+    order_id = Conversation.objects.get(pk=conversation_id).guest_order_id
+    _spend(f"code:{order_id}", 10, DAY)
+    with journal(conversation_id) as book:
+        conversation = book.conversation
+        typed = _digest(f"{conversation.guest_order_id}:{''.join(_folded(code).split())}")
+        sent = GuestCode.objects.filter(pk=conversation_id, digest=typed, expires_at__gt=timezone.now())
+        if conversation.guest_order and sent.delete()[0]:
+            conversation.guest_is_verified = True
+            _show(book, conversation.guest_order)
+    if not conversation.guest_is_verified:
+        raise FrameError("wrong_code", _("That code is wrong or has expired."))
+    decisions.vouch_for_guest(conversation)
+
+
+def _show(book: Journal, order: Order, code_sent: bool = False) -> None:
+    verified = book.conversation.guest_is_verified
+    state = {"order_id": order.number, "verified": verified, "can_verify": _can_verify(order)}
+    book.add("guest", {**state, "code_sent": code_sent})
+
+
+def _can_verify(order: Order) -> bool:
+    return settings.SENDS_MAIL and bool(order.email)
+
+
+def _is_contact_of(order: Order, contact: str) -> bool:
+    contact = _folded(contact).strip()
+    if "@" in contact:
+        return constant_time_compare(contact, order.email.lower())
+    # Some exports mask a phone's middle, and the digits that are left could be guessed.
+    return "*" not in order.phone and (_dials(contact, order.phone) or _dials(order.phone, contact))
+
+
+def _dials(phone: str, other: str) -> bool:
+    """Whether `phone` is `other`, or is `other` behind a country code."""
+    whole, tail = (re.sub(r"\D", "", number).lstrip("0") for number in (phone, other))
+    has_country = phone.startswith(("+", "00")) and len(tail) >= 9
+    return len(tail) >= 7 and whole.endswith(tail) and len(whole) - len(tail) <= (3 if has_country else 0)
+
+
+def _spend(what: str, limit: int, period: timedelta) -> None:
+    """Counted before it is checked, so that tries made all at once can't pass together."""
+    key, now = _digest(what), timezone.now()
+    attempt = Attempt.objects.create(key=key, expires_at=now + period)
+    if Attempt.objects.filter(key=key, expires_at__gt=now).count() > limit:
+        attempt.delete()
+        raise FrameError("too_many_tries", _("Too many tries. Please try later, or ask for a person."))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
+
+
+def _digest(text: str) -> str:
+    return salted_hmac("csagent.guests", text, algorithm="sha256").hexdigest()

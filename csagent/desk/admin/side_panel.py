@@ -1,0 +1,55 @@
+"""The orders beside a conversation, each with the forms that finish the job."""
+
+from typing import Any
+
+from django.db.models import Case, Prefetch, When
+from django.http import HttpRequest
+from django.utils.timesince import timesince
+
+from csagent.actions.models import Action
+from csagent.conversations.models import Conversation
+from csagent.desk.admin.base import commands_for
+from orders import money
+from orders.models import Order
+
+SHOWN = 5
+
+
+def orders(request: HttpRequest, conversation: Conversation) -> list[dict[str, Any]]:
+    """Those that the handoff or a request is about come first."""
+    if not request.user.has_perm("orders.view_order"):
+        return []
+    own = Order.objects.filter(customer=conversation.customer_id or 0)
+    own |= Order.objects.filter(pk=conversation.guest_order_id or 0)
+    waiting = Action.objects.filter(state=Action.State.AWAITING_STAFF)
+    rank = Case(
+        When(pk__in=waiting.values("order"), then=0),
+        When(number__in=conversation.attached_orders, then=1),
+        When(pk__in=Action.objects.filter(conversation=conversation).values("order"), then=2),
+        default=3,
+    )
+    shown = own.order_by(rank, "-placed_at").prefetch_related(
+        "items", "shipments", Prefetch("actions", waiting)
+    )
+    return [_entry(request, order) for order in shown[:SHOWN]]
+
+
+def _entry(request: HttpRequest, order: Order) -> dict[str, Any]:
+    requests = [(action, commands_for(request, action)) for action in order.actions.all()]
+    parcels = [(parcel, commands_for(request, parcel, "recall")) for parcel in order.shipments.all()]
+    return {
+        "order": order,
+        "total": money.display(order.total, order.currency),
+        "balance": money.display(order.balance, order.currency),
+        "age": timesince(order.loaded_at),
+        "requests": requests,
+        "parcels": parcels,
+        "commands": commands_for(request, order),
+        # The page keeps a panel, and whatever is typed in it, until this changes.
+        "version": [
+            order.status,
+            order.granted,
+            *(p.status for p, _ in parcels),
+            *(a.pk for a, _ in requests),
+        ],
+    }

@@ -1,0 +1,34 @@
+"""The ready-made groups. Each is made once, so that an owner's changes to it last."""
+
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth.management import create_permissions
+from django.contrib.auth.models import Group, Permission
+from django.db import connections
+
+REPLY = "conversations.reply_conversation"
+READ = "conversations.view_conversation"
+
+READABLE = (
+    "conversation action refund order orderitem shipment trackingevent customer auditentry shoppolicy article"
+)
+REVIEWERS = [*(f"view_{model}" for model in READABLE.split()), "add_note"]
+AGENTS = [*REVIEWERS, "reply_conversation", "add_article", "change_article"]
+SUPERVISORS = [
+    *AGENTS,
+    *("change_action", "change_refund", "change_order", "change_shipment", "change_shoppolicy"),
+    *("change_customer", "delete_article", "view_upload", "add_upload"),
+]
+GROUPS = {"Reviewers": REVIEWERS, "Agents": AGENTS, "Supervisors": SUPERVISORS}
+
+
+def create_groups(using: str, **signal: Any) -> None:
+    if Group._meta.db_table not in connections[using].introspection.table_names():
+        return  # Only some other app was migrated.
+    for app in apps.get_app_configs():  # Those after this one have not had their turn yet.
+        create_permissions(app, verbosity=0, using=using)
+    for name, codenames in GROUPS.items():
+        group, is_new = Group.objects.using(using).get_or_create(name=name)
+        if is_new:
+            group.permissions.set(Permission.objects.using(using).filter(codename__in=codenames))

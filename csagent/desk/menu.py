@@ -1,0 +1,36 @@
+"""The admin's sidebar."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+
+def navigation(request: HttpRequest) -> list[dict[str, Any]]:
+    def item(title: str, icon: str, model: str, page: str = "") -> dict[str, Any]:
+        app, name = model.split(".")
+        return {
+            "title": title,
+            "icon": icon,
+            "link": reverse(page or f"admin:{app}_{name}_changelist"),
+            "permission": lambda request: request.user.has_perm(f"{app}.view_{name}"),
+        }
+
+    support = [
+        item(_("Live queue"), "support_agent", "conversations.conversation", "queue"),
+        item(_("Conversations"), "forum", "conversations.conversation"),
+        item(_("Requests"), "approval", "actions.action"),
+        item(_("Refunds"), "payments", "orders.refund"),
+        item(_("Help articles"), "menu_book", "help.article"),
+    ]
+    shop = [
+        item(_("Orders"), "receipt_long", "orders.order"),
+        item(_("Shipments"), "local_shipping", "logistics.shipment"),
+        item(_("Customers"), "person", "orders.customer"),
+        item(_("Shop policy"), "policy", "orders.shoppolicy"),
+        item(_("Audit log"), "history", "orders.auditentry"),
+    ]
+    staff = [item(_("Users"), "badge", "auth.user"), item(_("Groups"), "group", "auth.group")]
+    sections = {_("Support"): support, _("Shop"): shop, _("Staff"): staff}
+    return [{"title": title, "items": items} for title, items in sections.items()]

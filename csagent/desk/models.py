@@ -1,0 +1,56 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from csagent.conversations.models import Conversation
+
+
+class Digest(models.Model):
+    """What lists, search and charts need of a conversation. digests.py works it out, away from any turn."""
+
+    class Outcome(models.TextChoices):
+        ANSWERED = "answered", _("Answered")
+        CANCELLED = "cancelled", _("Cancelled")
+        REFUNDED = "refunded", _("Refunded")
+        OPEN = "open", _("Request open")
+        UNCHANGED = "unchanged", _("Request not carried out")
+        FAILED = "failed", _("Failed")
+
+    conversation = models.OneToOneField(Conversation, models.CASCADE, primary_key=True)
+    day = models.DateField(db_index=True)
+    seq = models.PositiveIntegerField(default=0)
+    outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome, default=Outcome.ANSWERED)
+    rating = models.PositiveSmallIntegerField(_("rating"), null=True)
+    was_handed_off = models.BooleanField(default=False)
+    needed_staff = models.BooleanField(default=False)
+    is_flagged = models.BooleanField(default=False)
+    tool_errors = models.PositiveIntegerField(default=0)
+    tokens = models.BigIntegerField(default=0)
+    # How often, and how long in all, the customer waited for the agent's reply or card.
+    waits = models.PositiveIntegerField(default=0)
+    waited_ms = models.BigIntegerField(default=0)
+    # Cleared when the customer writes again.
+    reviewed_by = models.CharField(_("reviewed by"), max_length=220, blank=True)
+    # Every message and order number, folded for searching.
+    text = models.TextField(blank=True)
+    # What later events are read against. See digests.py and claims.py.
+    asked_at = models.DateTimeField(null=True)
+    facts = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Note(models.Model):
+    """Only staff see it. The model never does."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="notes")
+    author = models.CharField(max_length=220)
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text

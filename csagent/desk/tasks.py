@@ -1,0 +1,19 @@
+from celery import shared_task
+from django.conf import settings
+
+from csagent.conversations import handoff
+from csagent.desk import digests, mail, privacy
+
+
+@shared_task
+def sweep() -> None:
+    handoff.requeue_unanswered()
+    while digests.catch_up():
+        pass
+    if settings.SENDS_MAIL:
+        mail.send_due()
+
+
+@shared_task
+def apply_retention() -> None:
+    privacy.apply_retention()

@@ -1,0 +1,49 @@
+"""Prometheus metrics, off until a token is set. Rows are counted shop-wide, and the rest for this process."""
+
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from csagent.actions.models import Action
+from csagent.agent import runner
+from csagent.chat import limits
+from csagent.conversations.models import Conversation
+from csagent.desk import home
+
+
+class Gauges(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield GaugeMetricFamily(
+            "csagent_sockets", "Customers' open sockets", sum(list(limits.sockets.values()))
+        )
+        yield GaugeMetricFamily("csagent_turns", "Turns that are asking the model", len(runner.turns))
+        waiting = GaugeMetricFamily("csagent_needs_person", "What waits for staff", labels=["queue"])
+        for queue in home.queues():
+            waiting.add_metric([queue.name], queue.rows.count())
+        yield waiting
+        now = timezone.now()
+        late = GaugeMetricFamily("csagent_overdue_seconds", "The oldest work that is due", labels=["kind"])
+        for kind, rows in (("turn", Conversation.objects), ("action", Action.objects)):
+            oldest = rows.filter(due_at__lte=now).order_by("due_at").values_list("due_at", flat=True).first()
+            late.add_metric([kind], (now - (oldest or now)).total_seconds())
+        yield late
+
+
+_gauges = CollectorRegistry()
+_gauges.register(Gauges())
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        raise Http404
+    if not constant_time_compare(
+        request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"
+    ):
+        return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(generate_latest(REGISTRY) + generate_latest(_gauges), CONTENT_TYPE_LATEST)

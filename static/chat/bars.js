@@ -1,0 +1,58 @@
+// What sits above the message box: the rating, the queue for a person, and a guest's forms.
+
+import { byId, h } from "./dom.js";
+import { language, t } from "./strings.js";
+
+const link = (label, onclick) => h("button", { class: "link", type: "button", onclick }, t(label));
+
+function form(type, fields, act) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    act({ type, ...Object.fromEntries(new FormData(event.target)) });
+  };
+  const field = ([name, label, autocomplete]) => h("label", {}, t(label), h("input", { name, autocomplete, required: true, maxlength: 254 }));
+  return h("form", { onsubmit }, fields.map(field), h("button", { class: "primary" }, t("submit")));
+}
+
+/** Drawn only when its state changes, so that typing and focus are never lost. */
+function draw(id, state, content) {
+  const key = JSON.stringify([language, state]);
+  if (byId(id).dataset.drawn === key) return;
+  byId(id).dataset.drawn = key;
+  byId(id).replaceChildren(...content().filter(Boolean));
+}
+
+function rating(score, act) {
+  const star = (n) =>
+    h("button", { type: "button", class: n <= score && "lit", "aria-label": t("stars", n), "aria-pressed": String(n === score), onclick: () => act({ type: "rate", score: n }) }, n <= score ? "★" : "☆");
+  return [h("span", {}, t(score ? "rated" : "rate")), h("span", {}, [1, 2, 3, 4, 5].map(star))];
+}
+
+function desk(state, act) {
+  if (state === "queued") return [h("p", {}, t("queued")), link("leaveQueue", () => act({ type: "human", wanted: false }))];
+  return state === "claimed" ? [h("p", {}, t("claimed"))] : [];
+}
+
+function guest(state, isFinding, { act, find }) {
+  if (isFinding) {
+    const fields = [["number", "orderNumber", "off"], ["contact", "contact", "email"]];
+    return [h("p", {}, h("b", {}, t("findOrder"))), link("close", () => find(false)), form("find_order", fields, act)];
+  }
+  if (!state) return [h("p", {}, t("guest")), link("findOrder", () => find(true))];
+  const sendCode = (label) => link(label, () => act({ type: "send_code" }));
+  if (state.code_sent) return [h("p", {}, t("codeSent")), sendCode("sendAgain"), form("code", [["code", "code", "one-time-code"]], act)];
+  const needsCode = state.can_verify && !state.verified;
+  return [
+    h("p", {}, t(state.verified ? "verified" : needsCode ? "needsCode" : "order", state.order_id)),
+    needsCode && sendCode("sendCode"),
+    link("otherOrder", () => find(true)),
+  ];
+}
+
+export function drawBars(transcript, isGuest, controls) {
+  const asksRating = transcript.wasHelped && transcript.turn === "done" && transcript.desk === "agent";
+  draw("rating", [asksRating, transcript.score], () => (asksRating ? rating(transcript.score, controls.act) : []));
+  draw("desk", transcript.desk, () => desk(transcript.desk, controls.act));
+  const guestState = [transcript.guest, transcript.isFinding];
+  draw("guest", isGuest && guestState, () => (isGuest ? guest(...guestState, controls) : []));
+}

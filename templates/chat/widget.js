@@ -1,0 +1,88 @@
+// Adds a launcher and the chat to the shop's page. The shop's cookies go only to the shop's own token URL.
+(() => {
+  const script = document.currentScript;
+  const server = new URL(script.src).origin;
+  if (!"{{ origins|escapejs }}".split(" ").includes(location.origin)) {
+    console.error(`csagent: add ${location.origin} to CSAGENT_SHOP_ORIGINS.`);
+    return;
+  }
+  const language = document.documentElement.lang || navigator.language;
+  const title = `{{ shop|escapejs }} ${language.startsWith("zh") ? "在线客服" : "Support"}`.trim();
+
+  const style = new CSSStyleSheet();
+  style.replaceSync(`
+    :host { all: initial; }
+    button, iframe { position: fixed; z-index: 2147483000; right: 20px; border: 0; box-shadow: 0 6px 28px #0004; }
+    button { bottom: 20px; display: grid; place-items: center; width: 56px; height: 56px; border-radius: 50%;
+      background: {{ brand }}; color: {{ on_brand }}; cursor: pointer; }
+    svg { width: 28px; fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linejoin: round; }
+    .unread::after { content: ""; position: absolute; top: 0; right: 0; width: 12px; height: 12px;
+      border: 2px solid #fff; border-radius: 50%; background: #d92d20; }
+    iframe { bottom: 88px; width: 400px; height: min(680px, calc(100dvh - 108px)); border-radius: 18px; }
+    @media (max-width: 480px), (max-height: 480px) {
+      iframe { inset: 0; width: 100%; height: 100dvh; border-radius: 0; }
+    }`);
+  const host = Object.assign(document.createElement("div"), { id: "csagent" });
+  const root = host.attachShadow({ mode: "open" });
+  root.adoptedStyleSheets = [style];
+  root.innerHTML =
+    '<button type="button" aria-expanded="false"><svg viewBox="0 0 24 24" aria-hidden="true">' +
+    '<path d="M4 6a2 2 0 0 1 2-2h12a2 2 0 0 1 2 2v9a2 2 0 0 1-2 2h-8l-6 4z"/></svg></button>';
+  const launcher = root.firstChild;
+  launcher.ariaLabel = launcher.title = title;
+
+  let frame, subject;
+  let isOpen = false;
+  const tell = (message) => frame?.contentWindow?.postMessage(message, server);
+
+  /** The token, or null for a guest. A chat that belongs to someone else is thrown away first. */
+  async function currentToken() {
+    const url = script.dataset.tokenUrl;
+    const response = url && (await fetch(url, { cache: "no-store" }));
+    const isGuest = !response || [204, 401, 403].includes(response.status);
+    if (!isGuest && !response.ok) throw new Error(`csagent: ${url} answered ${response.status}.`);
+    const token = isGuest ? null : (await response.text()).trim() || null;
+    const now = token && String(JSON.parse(atob(token.split(".")[1].replace(/-/g, "+").replace(/_/g, "/"))).sub);
+    if (frame && now !== subject) newFrame();
+    subject = now;
+    return token;
+  }
+
+  function newFrame() {
+    frame?.remove();
+    launcher.classList.remove("unread");
+    frame = Object.assign(document.createElement("iframe"), { title, hidden: !isOpen });
+    frame.src = `${server}/embed?language=${encodeURIComponent(language)}`;
+    root.append(frame);
+  }
+
+  /** If the shop can't say who is there, nobody's chat is shown. */
+  const refresh = () => currentToken().catch(() => frame && newFrame());
+
+  async function show(wanted) {
+    if (wanted) await refresh();
+    isOpen = wanted;
+    launcher.ariaExpanded = String(isOpen);
+    launcher.classList.remove("unread");
+    if (!frame && isOpen) newFrame();
+    if (frame) frame.hidden = !isOpen;
+    (isOpen ? frame : launcher).focus();
+    tell({ type: "shown", shown: isOpen });
+  }
+
+  window.addEventListener("message", async ({ source, origin, data }) => {
+    if (origin !== server || source !== frame?.contentWindow) return;
+    if (data.type === "close") show(false);
+    if (data.type === "news" && !isOpen) launcher.classList.add("unread");
+    if (data.type === "token") {
+      const token = await currentToken().catch((error) => console.error(error));
+      if (source === frame.contentWindow) tell({ type: "token", token });
+    }
+  });
+  document.addEventListener("visibilitychange", () => frame && !document.hidden && refresh());
+  launcher.addEventListener("click", () => show(!isOpen));
+  window.csagent = { open: () => show(true), refresh };
+
+  if (document.body) document.body.append(host);
+  else document.addEventListener("DOMContentLoaded", () => document.body.append(host));
+})();
