@@ -1,5 +1,6 @@
 """Messages in, one assistant message out: from the model, or else from the built-in planner."""
 
+import asyncio
 import logging
 import time
 
@@ -7,29 +8,46 @@ from django.conf import settings
 from django.utils import translation
 
 from csagent.llm import planner
-from csagent.llm.problems import ModelFailure
+from csagent.llm.problems import is_outage
 from csagent.llm.types import OnText, Problem, Prompt, Reply
 
 log = logging.getLogger(__name__)
 
 REST_SECONDS = 30
+TRIAL_SECONDS = 5
 
 
 class Breaker:
-    """After an outage the model is left alone for a while, and then one caller tries it."""
+    """After an outage the model is left alone for a while, and then one call is its trial."""
 
     def __init__(self) -> None:
         self.problem: Problem | None = None
         self.retry_at = 0.0
-
-    def blocked_by(self) -> Problem | None:
-        if self.problem and time.monotonic() >= self.retry_at:
-            self.retry_at = time.monotonic() + REST_SECONDS
-            return None
-        return self.problem
+        self.trial: asyncio.Task[Reply] | None = None
 
     def record(self, outage: Problem | None) -> None:
         self.problem, self.retry_at = outage, time.monotonic() + REST_SECONDS
+
+    async def ask(self, prompt: Prompt, on_text: OnText) -> Reply:
+        outage = self.problem
+        if outage is None:
+            return await self._call(prompt, on_text)
+        if time.monotonic() >= self.retry_at and (self.trial is None or self.trial.done()):
+            # A slow trial goes on without its customer. In a quiet shop every customer would be one.
+            self.trial = trial = asyncio.create_task(self._call(prompt, lambda text: None))
+            await asyncio.wait([trial], timeout=TRIAL_SECONDS)
+            if trial.done():
+                return trial.result()
+        return Reply(problem=outage)
+
+    async def _call(self, prompt: Prompt, on_text: OnText) -> Reply:
+        from csagent.llm import client  # Importing the SDK takes a second.
+
+        reply = await client.complete(prompt, on_text)
+        if reply.problem:
+            log.warning("The model failed, so the planner answers: %(error)s %(fix)s", reply.problem)
+        self.record(reply.problem if reply.problem and is_outage(reply.problem) else None)
+        return reply
 
 
 breaker = Breaker()
@@ -37,20 +55,12 @@ breaker = Breaker()
 
 async def answer(prompt: Prompt, on_text: OnText, *, unavailable: Problem | None = None) -> Reply:
     with translation.override(prompt.language):
-        problem = None
-        if settings.MODEL and not (problem := unavailable or breaker.blocked_by()):
-            from csagent.llm import client  # Importing the SDK takes a second.
-
-            try:
-                reply = await client.complete(prompt, on_text)
-            except ModelFailure as failure:
-                problem = failure.problem
-                log.warning("The model failed, so the planner answers: %(error)s %(fix)s", problem)
-                breaker.record(problem if failure.is_outage else None)
-            else:
-                breaker.record(None)
-                return reply
+        tried = Reply()
+        if settings.MODEL:
+            tried = Reply(problem=unavailable) if unavailable else await breaker.ask(prompt, on_text)
+            if not tried.problem:
+                return tried
         reply = planner.plan(prompt)
-    reply.problem = problem
+    reply.problem, reply.usage, reply.retries = tried.problem, tried.usage, tried.retries
     await planner.stream(reply.text, on_text)
     return reply

@@ -9,18 +9,21 @@ from typing import Any
 
 from django.conf import settings
 
-from csagent.llm.problems import ModelFailure
+from csagent.llm.problems import ModelFailure, failure_in_stream
 from csagent.llm.types import Call, Reply
 from csagent.llm.wire import json_object, server_id
 
 REASONING_FIELDS = ("reasoning_content", "reasoning")
 GOOD_ENDINGS = ("stop", "tool_calls", "function_call")
 MAX_CHARACTERS = 200_000
+BYTES_A_TOKEN = 3
 
-# Some chat templates open the block themselves, so only its end is in the reply.
-THOUGHT = re.compile(r"\A(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|\Z)", re.S)
 CALL_MARKUP = re.compile(r"<(?:tool_call|function[=_]|[|｜](?:tool|DSML))")
 UNFINISHED_TAG = re.compile(r"<[/|｜\w▁]{0,12}\Z")
+# Some chat templates open the block themselves, so only its end is in the reply.
+THOUGHT = re.compile(r"\A(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|\Z)", re.S)
+# Servers that have been seen to do so. Their words are not shown until the thought has ended.
+_opening_thoughts: set[str] = set()
 
 
 @dataclass
@@ -31,9 +34,19 @@ class PartialCall:
     arguments: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
 
+    def is_followed_by(self, name: str, arguments: str) -> bool:
+        """With neither ids nor indexes to go by: another name, or new arguments after whole ones."""
+        if not (name and self.name):
+            return False
+        return name != self.name or (bool(arguments.strip()) and json_object(self.arguments) is not None)
+
 
 class Assembly:
-    def __init__(self, tools: list[dict[str, Any]]) -> None:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.request = request
+        self.server = server_id()
+        self.chunks = 0
+        tools = request.get("tools", [])
         self.schemas = {tool["function"]["name"]: tool["function"]["parameters"] for tool in tools}
         self.content = ""
         self.reasoning: dict[str, str] = {}
@@ -44,9 +57,10 @@ class Assembly:
     def add(self, chunk: Any) -> bool:
         """Take in a chunk, and say whether it held text."""
         if chunk.get("object") == "error":
-            raise ModelFailure("server", f"The stream failed: {chunk.get('message')}")
-        self.usage = chunk.get("usage") or self.usage
+            raise failure_in_stream(chunk)
+        self.chunks += 1
         choice = (chunk.get("choices") or [{}])[0]
+        self.usage = dict(chunk.get("usage") or choice.get("usage") or self.usage)
         self.ending = choice.get("finish_reason") or self.ending
         delta = choice.get("delta") or {}
         for name in REASONING_FIELDS:
@@ -66,8 +80,7 @@ class Assembly:
             arguments = json.dumps(arguments, ensure_ascii=False)
         index, call_id = part.get("index"), part.get("id") or ""
         matches = [c for c in self.calls if index in (None, c.index) and call_id in ("", c.id)]
-        # With neither ids nor indexes to go by, a name and new arguments after whole ones are a new call.
-        if not matches or (name and arguments.strip() and json_object(matches[-1].arguments) is not None):
+        if not matches or matches[-1].is_followed_by(name, arguments):
             matches = [PartialCall(index, call_id)]
             self.calls += matches
         call = matches[-1]
@@ -76,6 +89,8 @@ class Assembly:
         call.extra |= {k: v for k, v in part.items() if v and k not in ("index", "id", "type", "function")}
 
     def visible_text(self) -> str:
+        if self.server in _opening_thoughts and "</think>" not in self.content:
+            return ""
         return UNFINISHED_TAG.sub("", self._spoken()[0]).lstrip()
 
     def _spoken(self) -> list[str]:
@@ -86,6 +101,10 @@ class Assembly:
 
     def reply(self) -> Reply:
         text, *markup = self._spoken()
+        if "</think>" in self.content and "<think>" not in self.content:
+            _opening_thoughts.add(self.server)
+        if not self.chunks:
+            raise ModelFailure("incomplete", "The server's answer was not a stream of chunks.")
         if self.ending in ("content_filter", "sensitive"):
             raise ModelFailure("filtered", f"The reply ended with {self.ending!r}.")
         if self.ending not in GOOD_ENDINGS:
@@ -99,8 +118,8 @@ class Assembly:
             usable = call.id and all(call.id != earlier.id for earlier in calls)
             call_id = call.id if usable else f"call_{uuid.uuid4().hex[:24]}"
             calls.append(Call(call_id, call.name or "unnamed", self._arguments(call)))
-        private = {"server": server_id(), "fields": self.reasoning, "calls": [c.extra for c in self.calls]}
-        return Reply(text.strip(), calls, private=private, model=settings.MODEL, usage=self._tokens())
+        private = {"server": self.server, "fields": self.reasoning, "calls": [c.extra for c in self.calls]}
+        return Reply(text.strip(), calls, private=private, model=settings.MODEL)
 
     def _arguments(self, call: PartialCall) -> str:
         """Undo a second encoding where the schema leaves no doubt. Broken JSON is never repaired."""
@@ -115,11 +134,19 @@ class Assembly:
                     text = json.dumps(values, ensure_ascii=False)
         return text
 
-    def _tokens(self) -> dict[str, int]:
-        details = self.usage.get("prompt_tokens_details") or {}
+    def tokens(self) -> dict[str, int]:
+        usage, details = self.usage, self.usage.get("prompt_tokens_details")
+        cached = details.get("cached_tokens") if isinstance(details, dict) else None
         counts = {
-            "prompt": self.usage.get("prompt_tokens"),
-            "cached": details.get("cached_tokens") or self.usage.get("prompt_cache_hit_tokens"),
-            "completion": self.usage.get("completion_tokens"),
+            "prompt": usage.get("prompt_tokens"),
+            "cached": cached or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens"),
+            "completion": usage.get("completion_tokens"),
         }
-        return {name: count for name, count in counts.items() if isinstance(count, int)}
+        reported = {name: count for name, count in counts.items() if isinstance(count, int) and count > 0}
+        # Without an estimate, a server that reports nothing would never spend the budget.
+        return self._estimate() if not reported and self.chunks and settings.DAILY_TOKENS else reported
+
+    def _estimate(self) -> dict[str, int]:
+        written = [self.content, self.reasoning, [call.arguments for call in self.calls]]
+        prompt, completion = (len(repr(text).encode()) // BYTES_A_TOKEN for text in (self.request, written))
+        return {"prompt": prompt, "completion": completion, "estimated": prompt + completion}

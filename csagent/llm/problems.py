@@ -1,6 +1,8 @@
 """The ways in which a model call fails, each with its fix."""
 
+import json
 import re
+from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
@@ -25,16 +27,19 @@ FIXES = {
 }
 RETRIED = {"rate", "network", "server", "incomplete", "markup"}
 # The rest would meet the next customer too.
-OF_ONE_REQUEST = {"filtered", "rejected", "markup"}
+OF_ONE_REQUEST = {"filtered", "rejected", "markup", "incomplete"}
 
 FILTERED = re.compile(r"content.?(filter|policy|exists risk)|inspection|inappropriate|moderation|敏感", re.I)
-SPENT = re.compile(r"insufficient|balance|billing|arrear|余额|欠费", re.I)
+# A complaint may quote the customer, and a rate limit may mention billing, so one word is not enough.
+SPENT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance|arrearage|余额不足|欠费", re.I)
+BAD_KEY = re.compile(r"api.key.(not valid|invalid)|(invalid|incorrect).api.key", re.I)
+OVERFLOW = re.compile(r"context.(length|size|window)", re.I)
 
 
 def problem(kind: str, error: str) -> Problem:
     # Some servers echo the key in their complaint. A short one is a placeholder for a local server.
-    if len(settings.MODEL_API_KEY) >= 8:
-        error = error.replace(settings.MODEL_API_KEY, "[key]")
+    if len(key := settings.MODEL_API_KEY.strip()) >= 8:
+        error = error.replace(key, "[key]")
     return {"kind": kind, "error": error[:500], "fix": str(FIXES[kind])}
 
 
@@ -44,7 +49,18 @@ class ModelFailure(Exception):
         self.kind = kind
         self.problem = problem(kind, error)
         self.retry_after = retry_after
-        self.is_outage = kind not in OF_ONE_REQUEST
+
+
+def is_outage(problem: Problem) -> bool:
+    return problem["kind"] not in OF_ONE_REQUEST
+
+
+def failure_in_stream(error: Any) -> ModelFailure:
+    """An error that came after the 200 is read as the HTTP error that it would have been."""
+    said = json.dumps(error, ensure_ascii=False)
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    status = int(code) if re.fullmatch(r"[45]\d\d", code) else 400 if FILTERED.search(said) else 500
+    return ModelFailure(kind_of_status(status, said), f"The stream failed: {said}")
 
 
 def kind_of_status(status: int, body: str) -> str:
@@ -52,6 +68,10 @@ def kind_of_status(status: int, body: str) -> str:
         return "balance"
     if status in (400, 403, 451) and FILTERED.search(body):
         return "filtered"
+    if status == 400 and BAD_KEY.search(body):
+        return "key"
+    if OVERFLOW.search(body):
+        return "rejected"
     if status >= 500 or status in (408, 409):
         return "server"
     return {401: "key", 403: "key", 404: "not_found", 405: "not_found", 429: "rate"}.get(status, "rejected")

@@ -19,7 +19,7 @@ def server_id() -> str:
 def request(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
     body = {
         "model": settings.MODEL,
-        "messages": _for_server(messages),
+        "messages": _for_server(_without_refused_turns(messages)),
         "tools": tools,
         "stream": True,
         "stream_options": {"include_usage": True},
@@ -30,12 +30,7 @@ def request(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, A
 
 def last_turn(messages: list[Message]) -> list[Message]:
     """The system message, and everything from the customer's latest message on."""
-    start = max(
-        index
-        for index, message in enumerate(messages)
-        if message["role"] == "user" and not message.get("private", {}).get("notice")
-    )
-    return [messages[0], *messages[start:]]
+    return [messages[0], *_turns(messages)[-1]]
 
 
 def json_object(text: str) -> dict[str, Any] | None:
@@ -44,6 +39,32 @@ def json_object(text: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def _turns(messages: list[Message]) -> list[list[Message]]:
+    turns: list[list[Message]] = []
+    for message in messages[1:]:
+        if not turns or (message["role"] == "user" and not message.get("private", {}).get("notice")):
+            turns.append([])
+        turns[-1].append(message)
+    return turns
+
+
+def _without_refused_turns(messages: list[Message]) -> list[Message]:
+    """A turn that a content filter refused goes whole, because the planner's calls may quote it.
+
+    So do the turns just before it that no model has read, since the filter does not say what it refused.
+    """
+    *earlier, latest = _turns(messages)
+    kept: list[Message] = []
+    is_suspect = False
+    for turn in reversed(earlier):
+        replies = [message for message in turn if message["role"] == "assistant"]
+        was_read = bool(replies) and "server" in replies[-1].get("private", {})
+        was_refused = any(message.get("private", {}).get("withheld") for message in turn)
+        is_suspect = was_refused or (is_suspect and not was_read)
+        kept[:0] = [{"role": "user", "content": WITHHELD}] if is_suspect else turn
+    return [messages[0], *kept, *latest]
 
 
 def _for_server(messages: list[Message]) -> list[Message]:

@@ -20,6 +20,10 @@ class Http:
     headers: dict = field(default_factory=dict)
 
 
+def refusal(status, message, headers=()):
+    return Http(status, {"error": {"message": message}}, dict(headers))
+
+
 def chunk(finish=None, **delta):
     return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
