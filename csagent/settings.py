@@ -240,6 +240,7 @@ UNFOLD = {
     "SITE_TITLE": "csagent",
     "SITE_HEADER": SHOP_NAME or "csagent",
     "SITE_SYMBOL": "support_agent",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}chat/icon.svg"}],
     "STYLES": [f"{STATIC_URL}desk/desk.css"],
     "DASHBOARD_CALLBACK": "csagent.desk.home.dashboard",
     "SIDEBAR": {"navigation": "csagent.desk.menu.navigation"},

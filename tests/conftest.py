@@ -16,6 +16,7 @@ import pytest
 
 from tests.support import SECRET, eventually, servers
 from tests.support.chat import Chat
+from tests.support.mail import Mailbox
 from tests.support.model import ScriptedModel
 from tests.support.processes import OURS, Deployment
 from tests.support.stripe import FakeStripe
@@ -31,7 +32,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     directory = Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-    config.stripe = FakeStripe()
+    config.stripe, config.mailbox = FakeStripe(), Mailbox()
     environment = {
         "CSAGENT_DATA_DIR": str(directory),
         "CSAGENT_DEMO": "1",
@@ -39,6 +40,7 @@ def pytest_configure(config):
         "CSAGENT_IDENTITY_SECRET": SECRET,
         "CSAGENT_MESSAGES_PER_MINUTE": "0",
         "CSAGENT_TOOL_MODULES": "examples.weather,tests.support.tools",
+        "EMAIL_URL": config.mailbox.url,
         "STRIPE_API_KEY": "sk_test_local",
         "STRIPE_API_BASE": config.stripe.url,
     }
@@ -160,6 +162,24 @@ def stripe(request):
 
 
 @pytest.fixture
+def mailbox(request):
+    return request.config.mailbox
+
+
+@pytest.fixture
+def member(url):
+    """`member("Agents")` is a new member of staff in that group."""
+    from csagent.conversations.models import Presence
+    from tests.support.desk import Member
+
+    members = []
+    yield lambda *args, **kwargs: members.append(Member(url, *args, **kwargs)) or members[-1]
+    for each in members:
+        each.leave()
+    Presence.objects.all().delete()
+
+
+@pytest.fixture
 def clock(monkeypatch):
     """`clock(days=1)` moves this process's clock on, so its tests are marked `embedded`."""
     offset = timedelta()
@@ -203,7 +223,7 @@ def staff(database):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
         names = ("chromium", "chromium-browser", "google-chrome")
@@ -212,6 +232,7 @@ def browser():
             pytest.skip(
                 "browser tests need Chromium: install it, or run `.venv/bin/playwright install chromium`"
             )
+        expect.set_options(timeout=20_000)
         # Playwright keeps an event loop running in this thread, which Django takes for a mistake.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         flags = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]

@@ -120,6 +120,7 @@ def _order(spec: OrderSpec, customer_id: int) -> Order:
         currency=settings.CURRENCY,
         total=total,
         granted=total if spec.status in ("cancelled", "refunded") else Decimal(0),
+        email=f"{spec.customer}@example.com",
         gateway="demo",
         payment_reference=f"pay-{spec.number}" + (f"-{spec.fault}" if spec.fault else ""),
         placed_at=spec.placed_at,

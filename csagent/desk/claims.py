@@ -15,7 +15,7 @@ CLAIMS = {
         r"\b(?:is|are|was|were|been|i've|i have|i|successfully)(?: now| just| already| fully)* refunded\b"
         r"|refund\b.{0,40}\b(?:is|was|has been) (?:now )?(?:complete|issued|processed|sent|paid|success)"
         r"|\b(?:i've|i have|i) (?:issued|processed|sent) .{0,20}refund"
-        r"|已经?(?:为您|帮您|给您|成功|全额|原路|完成)*退(?:款|还|回)|退款(?:成功|已完成|已到账)"
+        r"|已经?(?:为您|帮您|给您|成功|全额|原路|完成)*退(?:款|还|回[^，,]{0,6}(?:账|卡|元))|原路退回了|退款(?:成功|已完成|已到账)"
     ),
 }
 HEDGES = re.compile(

@@ -45,7 +45,7 @@ class Breaker:
 
         reply = await client.complete(prompt, on_text)
         if reply.problem:
-            log.warning("The model failed, so the planner answers: %(error)s %(fix)s", reply.problem)
+            log.warning("The model failed, so the planner answers: %(kind)s. %(fix)s", reply.problem)
         self.record(reply.problem if reply.problem and is_outage(reply.problem) else None)
         return reply
 

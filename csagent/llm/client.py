@@ -58,7 +58,7 @@ async def _with_retries(prompt: Prompt, on_text: OnText, deadline: float, attemp
                 or asyncio.get_running_loop().time() + wait >= deadline
             ):
                 raise
-            log.warning("Trying the model again: %(error)s %(fix)s", failure.problem)
+            log.warning("Trying the model again: %(kind)s. %(fix)s", failure.problem)
             await asyncio.sleep(wait)
 
 

@@ -15,8 +15,9 @@ def token(subject, seconds=10**9, secret=SECRET, **claims):
 
 
 class Chat:
-    def __init__(self, url, customer=None, *, greet=True, **hello):
-        self.socket = connect(url.replace("http", "ws") + "/ws/chat/", proxy=None, max_queue=None).__enter__()
+    def __init__(self, url, customer=None, *, greet=True, path="/ws/chat/", headers=None, **hello):
+        address = url.replace("http", "ws") + path
+        self.socket = connect(address, additional_headers=headers, proxy=None, max_queue=None).__enter__()
         self.frames = []
         self.customer = getattr(customer, "external_id", customer)
         if greet:
@@ -47,9 +48,9 @@ class Chat:
             except TimeoutError:
                 raise AssertionError(f"no {kind} {fields} after {self.frames[-8:]}") from None
             self.frames.append(frame)
-            if frame["type"] == kind and all(
+            if all(
                 frame.get(name) in (value if isinstance(value, tuple) else (value,))
-                for name, value in fields.items()
+                for name, value in {"type": kind, **fields}.items()
             ):
                 return frame
 
@@ -69,6 +70,10 @@ class Chat:
         start = self.until("message", id=self.say(text))["seq"]
         assert self.until("turn", state=("done", "waiting", "failed"))["state"] == "waiting", self.frames[-4:]
         return [frame for frame in self.of("action", state="proposed") if frame["seq"] > start]
+
+    def outcome(self, action):
+        """The action's next frame that is not a step on the way."""
+        return self.until("action", id=action["id"], state=("done", "refused", "expired", "awaiting_staff"))
 
     def confirm(self, text):
         """Say something, confirm its one card, and return the card as the turn leaves it."""

@@ -15,6 +15,8 @@ class FakeStripe(LocalServer):
         self.lock = threading.Lock()
         # By payment: the status to give, an HTTP error, or how many replies to lose after paying.
         self.status, self.error, self.lose = {}, {}, {}
+        # Payments whose refunds the list does not show yet.
+        self.unlisted = set()
         # Called between paying and answering. True loses the reply.
         self.after_paying = lambda refund: False
 
@@ -27,7 +29,7 @@ class FakeStripe(LocalServer):
         if status := self.error.get(payment):
             return http.reply(status, {"error": {"type": "invalid_request_error", "message": "Refused."}})
         if http.command == "GET":
-            found = [refund for refund in self.ledger if refund["payment"] == payment]
+            found = [refund for refund in self.ledger if refund["payment"] == payment not in self.unlisted]
             return http.reply(200, {"object": "list", "data": found, "has_more": False, "url": "/v1/refunds"})
         with self.lock:
             key = http.headers["Idempotency-Key"]

@@ -35,7 +35,7 @@ def erase(customer: Customer, actor: str, sure: bool) -> str:
 class CustomerAdmin(ReadOnlyAdmin):
     list_display = ["external_id", "name", "email", "is_demo"]
     list_filter = ["is_demo"]
-    ordering = ["id"]
+    ordering = ["-id"]
     search_fields = ["=external_id", "name", "=email", "=phone"]
     fields = [("external_id", "name"), ("email", "phone"), "history"]
     commands = [

@@ -1,0 +1,26 @@
+"""An SMTP server on loopback that keeps what it is sent."""
+
+import email
+import email.policy
+
+from aiosmtpd.controller import Controller
+
+from tests.support import free_port
+
+
+class Mailbox:
+    def __init__(self):
+        self.mails, self.is_down = [], False
+        self.server = Controller(self, "127.0.0.1", free_port(), ready_timeout=30)
+        self.url = f"smtp://127.0.0.1:{self.server.port}"
+        self.server.start()
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.is_down:
+            return "451 Try again"
+        self.mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+    def to(self, address, containing=""):
+        texts = [mail.get_content() for mail in self.mails if address in mail["To"]]
+        return [text for text in texts if containing in text]

@@ -1,0 +1,134 @@
+"""What staff decide, and what they start themselves."""
+
+import uuid
+
+import pytest
+
+from orders.models import AuditEntry, Order, ShopPolicy
+from tests.support import eventually
+from tests.support.desk import command
+from tests.support.model import results, says, uses
+from tests.support.shop import carrier_says, new_order, parcel, set_policy, state_of
+
+
+@pytest.fixture
+def order(customer):
+    return new_order(customer, "delivered", [("Chair", 1, 1580)])
+
+
+@pytest.fixture
+def waiting(chat, order):
+    receipt = chat.confirm(f"Refund order {order.number}")
+    assert receipt["state"] == "awaiting_staff"
+    return order.actions.get()
+
+
+def test_an_approval_reaches_the_chat_live_and_counts_once(chat, order, waiting, staff):
+    assert command(staff, waiting, "approve", note="Sorry about that") == "Approved."
+    notice = chat.until("message", role="notice")["text"]
+    assert notice.endswith("¥1,580.00 has been refunded. From the shop: Sorry about that")
+    assert "no longer waits" in command(staff, waiting, "approve")
+    assert state_of(order) == ("refunded", [(1580, "paid")])
+    assert order.audit.get(change="refund.granted").actor == "staff:boss"
+
+
+def test_a_rejection_needs_a_reason_and_is_there_on_the_next_visit(chat, connect, order, waiting, staff):
+    chat.close()
+    later = connect(order.customer)
+    assert later.until("action")["state"] == "awaiting_staff"
+    later.close()
+    assert "required" in command(staff, waiting, "reject")
+    command(staff, waiting, "reject", note="It was used outdoors")
+    visit = connect(order.customer, conversation="latest")
+    assert "It was used outdoors" in visit.until("message", role="notice")["text"]
+    assert state_of(order) == ("delivered", [])
+
+
+def test_staff_can_wait_for_the_goods(chat, order, waiting, staff):
+    set_policy(return_address="")
+    assert "return address" in command(staff, waiting, "return")
+    set_policy(return_address="9 Mill Lane")
+    command(staff, waiting, "return")
+    assert "Send them to: 9 Mill Lane" in chat.until("message", role="notice")["text"]
+    chat.send(type="return_tracking", action=str(waiting.pk), number=" SF 123 ")
+    assert chat.until("action")["can_withdraw"] is False
+    assert "SF 123" in staff.get("/admin/actions/action/").text
+    assert state_of(order) == ("delivered", [])
+    command(staff, waiting, "approve")
+    chat.until("action", refund_state="paid")
+
+
+def test_a_withdrawn_request_cannot_be_approved(chat, order, waiting, staff):
+    chat.decide({"id": str(waiting.pk)}, False)
+    chat.until("action", state="withdrawn")
+    assert "no longer waits" in command(staff, waiting, "approve")
+    assert state_of(order) == ("delivered", [])
+
+
+def test_goods_that_wait_for_staff_cannot_be_asked_for_again(connect, order, waiting, model):
+    model.will(uses("refund_order", order_id=order.number, items=[{"line": 1, "quantity": 1}]), says("No."))
+    connect(order.customer).ask("Refund the chair")
+    assert results(model.requests[1])[0]["code"] == "nothing_left"
+
+
+def test_approval_does_not_lift_the_customers_condition(chat, customer, staff):
+    order = new_order(customer, parcels=[parcel(carrier="local")])
+    chat.confirm(f"Cancel order {order.number} if it can't arrive tomorrow")
+    carrier_says(order, due=1)
+    assert "no longer holds" in command(staff, order.actions.get(), "approve")
+    assert state_of(order) == ("shipped", [])
+
+
+def test_an_order_that_staff_stopped_in_the_shop_first_is_still_refunded(chat, customer, staff):
+    order = new_order(customer, "paid", gateway="manual")
+    receipt = chat.confirm(f"Cancel order {order.number}")
+    Order.objects.filter(pk=order.pk).update(status="cancelled")
+    command(staff, order.actions.get(), "approve")
+    assert chat.outcome(receipt)["state"] == "done"
+    assert state_of(order) == ("cancelled", [(299, "owed")])
+
+
+def test_staff_check_refunds_that_may_overlap_once(chat, customer, staff):
+    order = new_order(customer, "delivered", refunds_may_overlap=True, refunded_elsewhere=99)
+    chat.confirm(f"Refund order {order.number}")
+    assert (
+        "¥0.00 here, ¥99.00 elsewhere"
+        in staff.get(f"/admin/actions/action/{order.actions.get().pk}/change/").text
+    )
+    command(staff, order.actions.get(), "approve")
+    order.refresh_from_db()
+    assert not order.refunds_may_overlap
+
+
+def test_a_supervisor_refunds_any_amount_within_the_balance(chat, customer, member):
+    boss, order, key = member("Supervisors"), new_order(customer), uuid.uuid4()
+    for amount in ("299.01", "0", "-5", "1.005"):
+        assert "from ¥0.01 to ¥299.00" in boss.command(order, "refund", amount=amount, key=key)
+    for _ in range(2):
+        assert boss.command(order, "refund", amount="20", key=key) == "The refund is granted."
+    assert "¥20.00 has been refunded" in chat.until("message", role="notice")["text"]
+    assert chat.confirm(f"Cancel order {order.number}")["amount"] == "279.00"
+    assert state_of(order) == ("cancelled", [(20, "paid"), (279, "paid")])
+
+
+def test_a_supervisor_records_a_recall_and_cancels(customer, member):
+    boss, order = member("Supervisors"), new_order(customer, parcels=[parcel(carrier="local")] * 2)
+    for shipment, outcome in zip(order.shipments.all(), ["returning", "failed"], strict=True):
+        boss.command(shipment, "recall", outcome=outcome)
+    assert [shipment.status for shipment in order.shipments.all()] == ["returning", "in_transit"]
+    assert order.audit.get(change="recall.failed").actor == boss.name
+    boss.command(order, "cancel", key=uuid.uuid4())
+    eventually(lambda: state_of(order) == ("cancelled", [(299, "paid")]))
+    assert "already cancelled" in boss.command(order, "cancel", key=uuid.uuid4())
+
+
+def test_saving_one_limit_does_not_undo_a_colleagues_read_only(customer, staff):
+    policy = ShopPolicy.current()
+    shown = {"confirm_writes": "on", "return_window_days": 30, "retention_days": 0, "return_address": ""}
+    shown |= {"refund_limit": 1000, "customer_daily_cap": 10_000, "shop_daily_cap": 500_000}
+    form = shown | {f"initial-{name}": value for name, value in shown.items()} | {"refund_limit": 50}
+    set_policy(read_only=True)
+    assert staff.post(f"/admin/orders/shoppolicy/{policy.pk}/change/", form).status_code == 302
+    policy.refresh_from_db()
+    assert (policy.refund_limit, policy.read_only) == (50, True)
+    assert AuditEntry.objects.filter(change="policy.changed").last().detail == {"refund_limit": "50"}

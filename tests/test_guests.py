@@ -1,0 +1,147 @@
+"""Guests, imported orders that a sign-in links, and each customer's limits."""
+
+import re
+import uuid
+
+import pytest
+from django.utils import timezone
+
+from csagent.chat.models import Attempt, GuestCode
+from orders.customers import stand_in_id
+from orders.models import Customer
+from tests.support import eventually
+from tests.support.chat import token
+from tests.support.model import call, calls, results, says, uses
+from tests.support.shop import new_order, state_of
+
+
+@pytest.fixture
+def order(customer):
+    Attempt.objects.all().delete()
+    return new_order(customer, email=f"{uuid.uuid4().hex}@Example.com", phone="+86 138 0013 8000")
+
+
+def find(guest, number, contact):
+    guest.send(type="find_order", number=number, contact=contact)
+    return guest.until(("guest", "error"))
+
+
+@pytest.fixture
+def guest(connect, order):
+    guest = connect()
+    find(guest, order.number, order.email)
+    return guest
+
+
+def emailed_code(guest, order, mailbox):
+    guest.send(type="send_code")
+    guest.until("guest", code_sent=True)
+    return re.search(r"code is (\d{6})", mailbox.to(order.email)[-1])[1]
+
+
+def test_the_form_opens_one_order_and_the_model_never_sees_it(connect, customer, order, model):
+    other, guest = new_order(customer), connect()
+    model.will(uses("query_order", order_id=order.number), says("Please use the form."))
+    guest.ask("Where is my order?")
+    assert guest.of("card", kind="find_order")
+    model.will(calls(call("query_order"), call("query_order", order_id=other.number)), says("Here."))
+    find(guest, f"#{order.number}", f" {order.email.upper()} ")
+    assert guest.finish() == "Here."
+    listed, refused = results(model.requests[-1])
+    assert ([found["order_id"] for found in listed["orders"]], refused["error"]) == (
+        [order.number],
+        "not_found",
+    )
+    assert order.email[:20] not in str([model.requests, guest.frames]).lower()
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed", "opens"),
+    [
+        ("+86 138 0013 8000", "13800138000", True),
+        ("13800138000", "+86 １３８-0013-8000", True),
+        ("+44 7700 900123", "07700 900123", True),
+        ("13800138000", "00138000", False),
+        ("13800138000", "3800138000", False),
+        ("138****8000", "1388000", False),
+        ("", "", False),
+        ("", "@", False),
+    ],
+)
+def test_a_phone_works_as_people_write_it(connect, customer, order, stored, typed, opens):
+    assert (find(connect(), new_order(customer, phone=stored).number, typed)["type"] == "guest") == opens
+
+
+def test_guessing_learns_nothing_and_is_cut_off(connect, order):
+    guest = connect()
+    assert find(guest, order.number, "a@example.com") == find(guest, "404404", "a@example.com")
+    codes = [find(connect(), order.number, f"{n}@example.com")["code"] for n in range(8)]
+    assert codes == ["order_not_found"] * 7 + ["too_many_tries"]
+    assert find(guest, order.number, order.email)["code"] == "too_many_tries"
+    assert [find(guest, str(n), "a@example.com")["code"] for n in range(10)][-2:] == [
+        "order_not_found",
+        "too_many_tries",
+    ]
+
+
+def test_without_a_code_a_guests_request_waits_for_staff_and_the_code_releases_it(guest, order, mailbox):
+    receipt = guest.confirm(f"Cancel order {order.number}")
+    assert (receipt["state"], state_of(order)) == ("awaiting_staff", ("shipped", []))
+    code = emailed_code(guest, order, mailbox)
+    guest.send(type="code", code=f"{(int(code) + 1) % 10**6:06}")
+    assert guest.until("error")["code"] == "wrong_code"
+    guest.send(type="code", code=f" {code} ")
+    assert guest.outcome(receipt)["state"] == "done"
+    assert order.audit.get(change="order.cancelled").actor == "verified_guest"
+
+
+def test_a_code_is_for_one_order_and_ten_minutes(guest, customer, order, mailbox):
+    code = emailed_code(guest, order, mailbox)
+    guest.send(type="code", code=code)
+    guest.until("guest", verified=True)
+    code, other = emailed_code(guest, order, mailbox), new_order(customer, email="other@example.com")
+    assert find(guest, other.number, other.email)["verified"] is False
+    guest.send(type="code", code=code)
+    assert guest.until("error")["code"] == "wrong_code"
+    code = emailed_code(guest, other, mailbox)
+    GuestCode.objects.update(expires_at=timezone.now())
+    for _ in range(10):
+        guest.send(type="code", code=code)
+    assert [guest.until("error")["code"] for _ in range(10)] == ["wrong_code"] * 9 + ["too_many_tries"]
+
+
+def test_a_guest_can_neither_decide_nor_replace_the_owners_watch(chat, guest, order):
+    text = f"Keep an eye on order {order.number}, and cancel it if it can't arrive within %d days"
+    watch = chat.confirm(text % 5)
+    guest.decide(watch, False)
+    assert guest.until("error")["code"] == "action_not_found"
+    assert "emailed code" in guest.ask(text % 6)
+    assert order.actions.get().state == "watching"
+
+
+def test_a_tokens_email_links_imported_orders_once(connect):
+    email = f"{uuid.uuid4().hex}@example.com"
+    order = new_order(Customer.objects.create(external_id=stand_in_id(email), name="Ada"))
+    first, second = uuid.uuid4().hex, uuid.uuid4().hex
+    assert order.number not in connect(first).ask("Show my orders")
+    assert order.number in connect(first, token=token(first, email=email.upper())).ask("Show my orders")
+    assert order.number not in connect(second, token=token(second, email=email)).ask("Show my orders")
+    assert order.audit.get().change == "order.linked"
+
+
+def test_the_message_rate_is_for_each_customer_across_sockets(connect, customer, configure):
+    configure(MESSAGES_PER_MINUTE=2)
+    first, second = connect(customer), connect(customer)
+    first.ask("Hello")
+    second.ask("Hello")
+    assert first.until("error", id=first.say("Hello"))["code"] == "rate_limited"
+    assert connect(uuid.uuid4().hex).ask("Hello")
+
+
+def test_sockets_are_limited_and_given_back(connect, customer, configure):
+    configure(SOCKETS_PER_CUSTOMER=2)
+    first, _, third = connect(customer), connect(customer), connect(customer, greet=False)
+    third.hello()
+    assert third.until("error")["code"] == "too_many_sockets"
+    first.close()
+    eventually(lambda: third.hello() or third.until(("ready", "error"))["type"] == "ready")
