@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 #   notice    it is the shop's news, not the customer's words
 #   withheld  a content filter has refused it
 #   server, fields, calls   what that server wants back with the message and with each of its calls
-#   asked     the planner ended on "which order?"
+#   offered   the orders that the planner asked the customer to choose from
 Message = dict[str, Any]
 
 # Takes all of the reply that is fit to show so far. A retry starts again from nothing.
@@ -33,6 +33,8 @@ class Prompt:
     messages: list[Message]
     tools: list[dict[str, Any]]
     language: str
+    # The customer is waiting for staff.
+    is_queued: bool = False
 
 
 @dataclass

@@ -37,7 +37,8 @@ def _weekday(today: date, weekday: int, week: str | None) -> date:
 
 def _nearest(today: date, month: int, day: int) -> date:
     """A day without a year is the closest one: in late December, "January 2" is next year's."""
-    days = [date(today.year + offset, month, day) for offset in (-1, 0, 1)]
+    years = [today.year] if (month, day) == (2, 29) else range(today.year - 1, today.year + 2)
+    days = [date(year, month, day) for year in years]
     return min(days, key=lambda candidate: abs(candidate - today))
 
 
@@ -46,9 +47,11 @@ def _month(year: int, month: int) -> Period:
     return first, _after(_after(first, 31).replace(day=1), -1)
 
 
-def _past_month(today: date, month: int) -> Period:
+def _named_month(today: date, month: int, year: str | None) -> Period:
+    """Without a year, the latest one that has begun."""
     date(today.year, month, 1)  # Raises for a month that does not exist.
-    return _month(today.year - (month > today.month), month)
+    back = {None: month > today.month, "今": 0, "去": 1}
+    return _month(today.year - back[year] if year in back else int(str(year)), month)
 
 
 def _week(today: date, offset: int) -> Period:
@@ -101,11 +104,11 @@ PERIODS: list[tuple[str, Callable[[re.Match[str], date], Period]]] = [
     (r"this month|这个?月|本月", lambda m, today: _month(today.year, today.month)),
     (r"(?:last|previous) week|上个?(?:周|星期|礼拜)", lambda m, today: _week(today, -1)),
     (r"this week|[这本]个?(?:周|星期|礼拜)", lambda m, today: _week(today, 0)),
+    (
+        rf"(?:(?:in|from|during) |(?!may))({MONTH})(?: (20\d\d))?(?! ?\d\d?(?!\d))",
+        lambda m, today: _named_month(today, _month_number(m[1]), m[2]),
+    ),
+    (rf"(?:(20\d\d|今|去)年)?({NUMERAL})月份?", lambda m, today: _named_month(today, number(m[2]), m[1])),
     (r"last year|去年", lambda m, today: (date(today.year - 1, 1, 1), date(today.year - 1, 12, 31))),
     (r"this year|今年", lambda m, today: (date(today.year, 1, 1), today)),
-    (
-        rf"(?:in|from|during) ({MONTH})(?! \d)|(?!may)({MONTH})",
-        lambda m, today: _past_month(today, _month_number(m[1] or m[2])),
-    ),
-    (rf"({NUMERAL})月份?", lambda m, today: _past_month(today, number(m[1]))),
 ]

@@ -1,5 +1,6 @@
 """What a message asks for. A write is read strictly: any part that is not understood makes it `unclear`."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
@@ -41,11 +42,20 @@ class Request:
     products: list[tuple[str, int | None]] = field(default_factory=list)
     # Why a write that is mentioned is not asked for: "negated", "question" or "unclear".
     doubt: str = ""
+    # It asks for a person, or for what no tool can do.
+    for_staff: bool = False
+    # It speaks of "my" order or of "it", and so not of orders in general.
+    is_personal: bool = False
 
 
 def parse(message: str, today: date) -> Request:
     tokens = tokenize(message, today)
+    is_personal = "mine" in _kinds(tokens)
+    # "能帮我取消吗" is as much a request as "can you cancel it?"
+    courtesies = ("吗", "么") if "polite" in _kinds(tokens) else ()
+    tokens = [t for t in tokens if t.kind not in ("mine", "polite") and t.text not in courtesies]
     request = Request(
+        is_personal=is_personal,
         kinds=_kinds(tokens),
         numbers=list(dict.fromkeys(_values(tokens, "number"))),
         words=[token.text for token in tokens if token.kind == "word"],
@@ -57,6 +67,11 @@ def parse(message: str, today: date) -> Request:
         request.period = (days[0], days[0])  # "Yesterday's order"
         tokens = [token for token in tokens if token.kind != "day"]
     clauses = _operative(_clauses(tokens))
+    request.for_staff = any(
+        kind in ("human", "staff") and before != "not"
+        for clause in clauses
+        for before, kind in pairwise(["", *(token.kind for token in clause)])
+    )
     for clause in clauses:
         for verb in sorted(_kinds(clause) & TOOLS.keys()):
             request.writes.setdefault(TOOLS[verb], []).extend(_values(clause, "number"))
@@ -67,6 +82,21 @@ def parse(message: str, today: date) -> Request:
     if request.writes:
         request.doubt = _doubt(clauses) or _read_terms(request, clauses, today)
     return request
+
+
+def general_questions(message: str, today: date) -> tuple[list[str], str]:
+    """The parts that ask about the shop and not about an order, and the rest of the message."""
+    questions, rest = [], ""
+    for part in re.split(r"(?<=[?？。!！;；，\n])|(?<=\. )|(?=\band (?:wh|how|can|do|is))", message):
+        kinds = _kinds(tokenize(part, today))
+        is_about_an_order = kinds & {"number", "period", "nth", "latest"}
+        is_open_question = {"ask", "word"} <= kinds and not kinds & (EVENTS | {"mine", "look", "human"})
+        is_general = "policy" in kinds or (is_open_question and not is_about_an_order)
+        if is_general:
+            questions.append(part.strip())
+        if is_about_an_order or not is_general:
+            rest += part
+    return questions, rest
 
 
 def _kinds(tokens: list[Token]) -> set[str]:
@@ -98,7 +128,8 @@ def _operative(clauses: list[Clause]) -> list[Clause]:
     kept: list[Clause] = []
     for clause in clauses:
         after_write = any(_kinds(earlier) & TOOLS.keys() for earlier in kept)
-        aside = clause[0].kind == "because" or (clause[0].kind == "otherwise" and after_write)
+        keeps = clause[0].kind == "otherwise" or _kinds(clause) == {"arrive", "then", "stop"}
+        aside = clause[0].kind == "because" or (keeps and after_write)
         if not aside or _kinds(clause) & (TOOLS.keys() | {"if", "unless"}):
             kept.append(clause)
     return kept
@@ -114,7 +145,7 @@ def _doubt(clauses: list[Clause]) -> str:
             return "negated"
         # "What happens" is a clause of its own, before "if I cancel".
         supposed = clause[0].kind == "if" and not kinds & (EVENTS | COMPARISONS | {"then", "word"})
-        if kinds & TOOLS.keys() and (supposed or kinds & {"ask", "other"} or order[0] in ("track", "look")):
+        if kinds & TOOLS.keys() and (supposed or kinds & {"ask", "policy"} or order[0] in ("track", "look")):
             return "" if kinds & MARKERS and not supposed and "ask" not in kinds else "question"
     return ""
 
@@ -133,9 +164,12 @@ def _read_terms(request: Request, clauses: list[Clause], today: date) -> str:
         if token.kind == "word":
             request.products.append((token.text, count))
         count = token.value if token.kind == "count" else None
+    if len(request.products) == 1 and len(counts := _values(terms, "count")) == 1:
+        request.products = [(request.products[0][0], counts[0])]  # "杯子退两个"
     counted = sum(count is not None for _, count in request.products)
     if (
-        _kinds(everything) & {"limit", "amount", "other"}
+        _kinds(everything) & {"limit", "amount", "policy", "staff"}
+        or any({"ask", "word"} <= _kinds(clause) for clause in clauses)  # "Cancel it, when it's delayed"
         or len(_values(terms, "count")) > counted
         or len(set(_values(everything, "period"))) > 1
     ):

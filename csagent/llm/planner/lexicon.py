@@ -85,7 +85,11 @@ def _tokens_at(text: str, position: int, today: date) -> list[Token]:
             if match := pattern.match(text, position):
                 try:
                     return [Token(kind, match[0], read(match, today))]
-                except (ValueError, ArithmeticError):  # Such as February 30.
+                except (
+                    ValueError,
+                    ArithmeticError,
+                    KeyError,
+                ):  # February 30, or a numeral that cn2an trips on.
                     return [Token("limit", match[0])]
     if match := _WORD.match(text, position):
         return [Token(kind, match[0]) for kind in _KINDS[match[0]].split()]

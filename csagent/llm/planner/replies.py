@@ -15,23 +15,52 @@ def outcome(turn: Turn) -> Reply:
     """Report the furthest that the turn got with each order, and offer the next thing to do."""
     written = turn.called(*WRITES)
     tracked = turn.called("get_logistics")
+    transfers = turn.called("transfer_to_human")
     covered = {order_id for exchange in written + tracked for order_id in exchange.order_ids}
     lookups = [
         exchange
         for exchange in turn.called("query_order")
-        if not covered or ("order_id" in exchange.arguments and not covered & set(exchange.order_ids))
+        if not (covered or transfers)
+        or ("order_id" in exchange.arguments and not covered & set(exchange.order_ids))
     ]
     written_ids = {order_id for exchange in written for order_id in exchange.order_ids}
     tracked = [exchange for exchange in tracked if not written_ids & set(exchange.order_ids)]
-    lines = [_plain(_describe(exchange)) for exchange in lookups + tracked + written]
+    lines = [_plain(_describe(exchange)) for exchange in lookups + tracked + written + transfers]
     choices = [choice for exchange in written for choice in _next_steps(exchange)]
     return Reply("\n\n".join(dict.fromkeys(lines)), choices=choices)
 
 
+def with_articles(reply: Reply, turn: Turn) -> Reply:
+    """Open with the best article for each question. The page shows them in full."""
+    lines = []
+    for exchange in turn.called("search_help"):
+        if articles := exchange.result.get("articles"):
+            source = _("From our help article “%(title)s”:") % {"title": _plain(articles[0]["title"])}
+            lines.append("\n\n".join([source, re.split(r"\n\s*\n", articles[0]["text"].strip())[0]]))
+        else:
+            lines.append(_("I have no answer to that. I can help with your orders, or ask our staff."))
+            reply.choices = [*(c for c in reply.choices if c != _person()), _person()]
+    reply.is_stuck = not reply.text and not any(e.result.get("articles") for e in turn.exchanges)
+    reply.text = "\n\n".join(dict.fromkeys([*lines, reply.text])).strip()
+    return reply
+
+
 def gave_up(turn: Turn) -> Reply:
-    found = outcome(Turn(turn.text, [e for e in turn.exchanges if "error" not in e.result]))
-    stop = _("I couldn't finish that, so I have stopped. Please ask for one thing, with its order number.")
-    return Reply(f"{found.text}\n\n{stop}".strip(), choices=[_say(_("Show my orders"))], is_stuck=True)
+    """A weak model often does the job and then repeats itself, and that is no failure to the customer."""
+    turn = Turn(turn.text, [e for e in turn.exchanges if "error" not in e.result])
+    reply = outcome(turn)
+    if turn.called("transfer_to_human"):
+        return reply
+    if turn.called(*WRITES):
+        stop = _("If you asked for anything more, please tell me again.")
+    else:
+        reply = with_articles(reply, turn)
+        stop = _(
+            "I couldn't finish that, so I have stopped. Please ask for one thing, with its order number."
+        )
+        reply.choices, reply.is_stuck = [*reply.choices, _say(_("Show my orders"))], True
+    reply.text = f"{reply.text}\n\n{stop}".strip()
+    return reply
 
 
 def small_talk(kinds: set[str]) -> Reply:
@@ -45,13 +74,8 @@ def small_talk(kinds: set[str]) -> Reply:
     )
 
 
-def needs_person() -> Reply:
-    return Reply(
-        _(
-            "That needs the shop's staff, so please contact the shop with your order number. "
-            "Here I can look up, track, cancel and refund orders."
-        )
-    )
+def noted() -> Reply:
+    return Reply(_("Noted. Our staff will see that when they join."))
 
 
 def left_alone() -> Reply:
@@ -72,7 +96,8 @@ def which_order(orders: list[dict[str, Any]]) -> Reply:
         }
         for order in orders[:6]
     ]
-    return Reply(_("Which order do you mean?"), choices=choices, private={"asked": "which"})
+    offered = [choice["text"] for choice in choices]
+    return Reply(_("Which order do you mean?"), choices=choices, private={"offered": offered})
 
 
 def ask_first(request: Request, tool: str, order: dict[str, Any]) -> Reply:
@@ -100,10 +125,10 @@ def _describe(exchange: Exchange) -> str:
                 "order": exchange.arguments.get("order_id", "")
             }
         if result["error"] == "sign_in":
-            return _("Please sign in to the shop, so that I can see your orders.")
+            return _("Please find your order with the form here, or sign in to the shop.")
         return _("I couldn't do that just now. Please try again in a moment.")
     if "orders" not in result:
-        return str(result["message"])
+        return str(result.get("message", ""))
     count = len(result["orders"])
     if count == 0:
         return _("I found no such orders.")
@@ -133,6 +158,10 @@ def _cancel(order_id: str) -> Choice:
 
 def _refund(order_id: str) -> Choice:
     return _say(_("Refund all of order %(order)s") % {"order": order_id})
+
+
+def _person() -> Choice:
+    return _say(_("Talk to a person"))
 
 
 def _say(text: str) -> Choice:

@@ -1,68 +1,65 @@
-"""The planner's next step: look up, track, write, and then say what happened."""
-
-import json
-import uuid
-from decimal import Decimal
-from typing import Any
+"""The planner's next step: to staff, to the help articles, or to the orders."""
 
 from django.utils import timezone, translation
 
 from csagent.llm.planner import replies
-from csagent.llm.planner.grammar import EVENTS, Request, parse
+from csagent.llm.planner.grammar import EVENTS, Request, general_questions, parse
+from csagent.llm.planner.orders import MAX_ORDERS, about_orders, filters, items_named
 from csagent.llm.planner.transcript import WRITES, Turn, orders_in_focus, turns
-from csagent.llm.types import Call, Prompt, Reply
+from csagent.llm.types import Prompt, Reply
 
-Order = dict[str, Any]
-
-MAX_ORDERS = 20
-OPEN_TO = {
-    "cancel_order": ("unpaid", "paid", "shipped"),
-    "refund_order": ("delivered",),
-    "get_logistics": ("paid", "shipped"),
-}
+MAX_QUESTIONS = 3
+ABOUT_ORDERS = EVENTS | {"track", "look", "order"}
+# Without one of these, words from a customer in the queue are details for staff.
+ASKING = {"ask", "track", "look", "human", "thanks"}
 
 
 def plan(prompt: Prompt) -> Reply:
     *earlier, turn = turns(prompt.messages)
+    reply = _next_step(turn, earlier, prompt.is_queued)
+    return reply if reply.calls else replies.with_articles(reply, turn)
+
+
+def _next_step(turn: Turn, earlier: list[Turn], is_queued: bool) -> Reply:
     # Also when it was the model that wrote, before it went down: a write is never made again.
-    if turn.called(*WRITES):
+    if turn.called(*WRITES, "transfer_to_human"):
         return replies.outcome(turn)
-    request, numbers = _understand(turn, earlier)
-    tracking = bool(request.kinds & (EVENTS | {"track"}))
-    if request.kinds & {"human", "other"}:
-        return replies.needs_person()
-    if not (numbers or request.writes or request.period or tracking or request.kinds & {"look", "order"}):
-        return replies.small_talk(request.kinds)
-    if request.doubt == "negated" and not tracking:
-        return replies.left_alone()
+    questions, rest = general_questions(turn.text, timezone.localdate())
+    request, numbers = _understand(rest, earlier)
+    if is_queued and request.words and not (questions or request.writes or request.kinds & ASKING):
+        return replies.noted()
+    if request.for_staff:
+        return _hand_over(request, numbers, turn)
+    if questions and request.writes:
+        request.doubt = request.doubt or "question"  # The answer may change their mind.
 
-    lookups = [{"order_id": number} for number in numbers[:MAX_ORDERS]] or [_filters(request)]
-    if calls := _not_yet_made(turn, [("query_order", arguments) for arguments in lookups]):
+    is_specific = numbers or request.period or request.is_personal or "latest" in request.kinds
+    is_about_orders = numbers or request.writes or request.period or request.kinds & ABOUT_ORDERS
+    if not is_about_orders or (request.doubt == "question" and not is_specific):
+        if not (questions or request.writes or (request.words and "thanks" not in request.kinds)):
+            return replies.small_talk(request.kinds)
+        return turn.next_calls([("search_help", {"question": turn.text})]) or replies.outcome(turn)
+    if calls := turn.next_calls([("search_help", {"question": q}) for q in questions[:MAX_QUESTIONS]]):
         return calls
-    results = [exchange.result for exchange in turn.called("query_order") if exchange.arguments in lookups]
-    orders = [order for result in results for order in result.get("orders", [])]
-    if not orders or not (request.writes or tracking):
-        return replies.outcome(turn)
+    reply = about_orders(request, numbers, turn)
+    if is_queued and request.kinds == {"number"} and not reply.calls and not orders_in_focus([turn]):
+        return replies.noted()  # A phone number or a postcode.
+    return reply
 
-    tool = next(iter(request.writes), "get_logistics")
-    if not numbers:
-        orders, settled = _narrow(request, orders, tool)
-        if not orders:
-            return replies.none_match(request)
-        if request.writes and results[0].get("more") and len(orders) > 1:
-            settled = False  # "All of them" would be only those that were listed.
-        if not settled and (request.writes or len(orders) > 3):
-            return replies.which_order(orders)
-    elif _leaves_open_which(request, numbers):
-        return replies.which_order(orders)
 
-    if tracking:
-        wanted = [("get_logistics", {"order_id": order["order_id"]}) for order in orders]
-        if calls := _not_yet_made(turn, wanted):
+def _hand_over(request: Request, numbers: list[str], turn: Turn) -> Reply:
+    """The tool attaches the orders that the summary names, or else the ones that were just shown."""
+    if not numbers and "staff" in request.kinds:
+        if calls := turn.next_calls([("query_order", filters(request))]):
             return calls
-    if not request.writes or request.doubt == "negated":
-        return replies.outcome(turn)
-    return _write(request, orders, turn)
+        orders = turn.called("query_order")[-1].result.get("orders", [])
+        meant = (
+            orders[:1] if "latest" in request.kinds else [o for o in orders if items_named(o, request.words)]
+        )
+        numbers = [order["order_id"] for order in meant]
+    unsaid = [f"#{number}" for number in numbers[:MAX_ORDERS] if number not in turn.text]
+    summary = " ".join([*unsaid, turn.text])
+    return turn.next_calls([("transfer_to_human", {"summary": summary})]) or replies.outcome(turn)
 
 
 def wrap_up(prompt: Prompt) -> Reply:
@@ -71,102 +68,23 @@ def wrap_up(prompt: Prompt) -> Reply:
         return replies.gave_up(turns(prompt.messages)[-1])
 
 
-def _understand(turn: Turn, earlier: list[Turn]) -> tuple[Request, list[str]]:
+def _understand(text: str, earlier: list[Turn]) -> tuple[Request, list[str]]:
     """The request, and the orders that it names or refers back to."""
     today = timezone.localdate()
-    request = parse(turn.text, today)
+    request = parse(text, today)
+    offered = earlier[-1].offered if earlier else []
     focus = orders_in_focus(earlier)
-    named = request.numbers or (focus[request.nth - 1 : request.nth] if request.nth else [])
-    if named and earlier and earlier[-1].asked_which and request.kinds <= {"number", "nth", "order", "break"}:
+    named = request.numbers or ((offered or focus)[request.nth - 1 : request.nth] if request.nth else [])
+    if named and offered and request.kinds <= {"number", "nth", "order", "break"}:
         request = parse(earlier[-1].text, today)
         request.numbers = named
         request.writes = dict.fromkeys(request.writes, named)
+    elif offered and request.kinds and request.kinds <= {"word", "latest", "order"}:  # "The backpack"
+        return parse(f"{earlier[-1].text} {text}", today), []
     if named:
         return request, named
     about_others = request.period or "latest" in request.kinds or request.products
-    about_one = request.writes or request.kinds & (EVENTS | {"track"})
+    about_one = request.writes or request.for_staff or request.kinds & (EVENTS | {"track"})
     if about_one and not about_others and (len(focus) == 1 or "all" in request.kinds):
         return request, focus
     return request, []
-
-
-def _filters(request: Request) -> dict[str, str]:
-    if request.period is None:
-        return {}
-    return {"placed_from": str(request.period[0]), "placed_to": str(request.period[1])}
-
-
-def _narrow(request: Request, orders: list[Order], tool: str) -> tuple[list[Order], bool]:
-    """The listed orders that the request could mean, and whether it surely means those."""
-    if "latest" in request.kinds:
-        return orders[:1], True
-    orders = [order for order in orders if _items_named(order, request.words)] or orders
-    if over := request.conditions.get("if_total_over"):
-        orders = [order for order in orders if Decimal(order["total"]) > Decimal(over)]
-    eligible = [order for order in orders if order["status"] in OPEN_TO[tool]]
-    if over or len(orders) > 1:
-        orders = eligible
-    return orders, len(orders) == 1 or "all" in request.kinds or bool(over and request.period)
-
-
-def _leaves_open_which(request: Request, numbers: list[str]) -> bool:
-    return len(numbers) > 1 and "all" not in request.kinds and not all(request.writes.values())
-
-
-def _write(request: Request, orders: list[Order], turn: Turn) -> Reply:
-    calls: list[tuple[str, dict[str, Any]]] = []
-    for tool, numbers in request.writes.items():
-        for order in orders:
-            if numbers and order["order_id"] not in _as_stored(numbers, turn):
-                continue
-            items = None if request.doubt else _items(request, order, tool)
-            if items is None:
-                return replies.ask_first(request, tool, order)
-            arguments = {"order_id": order["order_id"], **request.conditions}
-            calls.append((tool, arguments | {"items": items} if items else arguments))
-    return _not_yet_made(turn, calls) or replies.outcome(turn)
-
-
-def _as_stored(numbers: list[str], turn: Turn) -> list[str]:
-    lookups = [e for e in turn.called("query_order") if e.arguments.get("order_id") in numbers]
-    return [order_id for exchange in lookups for order_id in exchange.order_ids]
-
-
-def _items(request: Request, order: Order, tool: str) -> list[dict[str, int]] | None:
-    """The lines to refund. Empty means the whole order, and None that the words leave it in doubt."""
-    counts: dict[int, int | None] = {}
-    for word, count in request.products:
-        named = _items_named(order, [word])
-        if len(named) != 1:
-            return None
-        counts[named[0]["line"]] = count or counts.get(named[0]["line"])
-    # A product named outside the write ("refund it, the kettle leaks") may or may not limit it.
-    mentioned = {item["line"] for item in _items_named(order, request.words)}
-    if not counts:
-        return None if 0 < len(mentioned) < len(order["items"]) else []
-    if mentioned != counts.keys():
-        return None
-    left = {item["line"]: item["quantity"] - item.get("refunded", 0) for item in order["items"]}
-    items = {line: count or left[line] or 1 for line, count in counts.items()}
-    if items == left:
-        return []
-    return [{"line": n, "quantity": units} for n, units in items.items()] if tool == "refund_order" else None
-
-
-def _items_named(order: Order, words: list[str]) -> list[dict[str, Any]]:
-    def names(word: str, name: str) -> bool:
-        if word.isascii():
-            return word.removesuffix("s") in [part.removesuffix("s") for part in name.lower().split()]
-        return word in name.lower()
-
-    return [item for item in order["items"] if any(names(word, item["name"]) for word in words)]
-
-
-def _not_yet_made(turn: Turn, wanted: list[tuple[str, dict[str, Any]]]) -> Reply | None:
-    made = [(exchange.name, exchange.arguments) for exchange in turn.exchanges]
-    calls = [
-        Call(f"call_{uuid.uuid4().hex[:24]}", name, json.dumps(arguments, ensure_ascii=False))
-        for name, arguments in wanted
-        if (name, arguments) not in made
-    ]
-    return Reply(calls=calls) if calls else None

@@ -1,13 +1,16 @@
 """What the planner reads from the history. It keeps no state of its own."""
 
 import json
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, field
 from typing import Any
 
-from csagent.llm.types import Message
+from csagent.llm.types import Call, Message, Reply
 from csagent.llm.wire import json_object
 
 WRITES = ("cancel_order", "refund_order")
+# A model may also have called a shop's own tools, whose results can have any shape.
+KNOWN = (*WRITES, "query_order", "get_logistics", "search_help", "transfer_to_human")
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,21 @@ class Exchange:
 class Turn:
     text: str
     exchanges: list[Exchange]
-    asked_which: bool = False
+    # The orders that its reply asked the customer to choose from.
+    offered: list[str] = field(default_factory=list)
 
     def called(self, *names: str) -> list[Exchange]:
         return [exchange for exchange in self.exchanges if exchange.name in names]
+
+    def next_calls(self, wanted: list[tuple[str, dict[str, Any]]]) -> Reply | None:
+        """A reply with those of the calls that have not been made yet, if there are any."""
+        made = [(exchange.name, exchange.arguments) for exchange in self.exchanges]
+        calls = [
+            Call(f"call_{uuid.uuid4().hex[:24]}", name, json.dumps(arguments, ensure_ascii=False))
+            for name, arguments in wanted
+            if (name, arguments) not in made
+        ]
+        return Reply(calls=calls) if calls else None
 
 
 def turns(messages: list[Message]) -> list[Turn]:
@@ -48,14 +62,21 @@ def turns(messages: list[Message]) -> list[Turn]:
                 found.append(Turn(message["content"], []))
             is_open = True
         elif message["role"] == "assistant" and found:
+            if not is_open:
+                found.append(_again(found[-1]))
             calls = {call["id"]: call["function"] for call in message.get("tool_calls", [])}
             is_open = bool(calls)
-            found[-1].asked_which = private.get("asked") == "which"
-        elif message["role"] == "tool":
+            found[-1].offered = private.get("offered", [])
+        elif message["role"] == "tool" and calls[message["tool_call_id"]]["name"] in KNOWN:
             function = calls[message["tool_call_id"]]
             arguments = json_object(function["arguments"]) or {}
             found[-1].exchanges.append(Exchange(function["name"], arguments, json.loads(message["content"])))
-    return found
+    return found if is_open else [*found, _again(found[-1])]
+
+
+def _again(turn: Turn) -> Turn:
+    """An answered message is put again when a guest has found their order. Writes that got through stand."""
+    return Turn(turn.text, [e for e in turn.called(*WRITES) if "error" not in e.result])
 
 
 def orders_in_focus(earlier: list[Turn]) -> list[str]:
@@ -64,4 +85,6 @@ def orders_in_focus(earlier: list[Turn]) -> list[str]:
         for exchanges in (turn.called(*WRITES, "get_logistics"), turn.exchanges):
             if ids := [order_id for exchange in exchanges for order_id in exchange.order_ids]:
                 return list(dict.fromkeys(ids))
+        if any(exchange.result.get("error") == "not_found" for exchange in turn.exchanges):
+            break
     return []
