@@ -27,6 +27,9 @@ class Shipment(models.Model):
     shipped_at = models.DateTimeField(_("shipped at"), null=True, blank=True)
     delivered_at = models.DateTimeField(_("delivered at"), null=True, blank=True)
     checked_at = models.DateTimeField(_("last confirmed"), default=timezone.now)
+    # The time of the carrier's latest scan, and a tracking service's own id for the parcel.
+    scanned_at = models.DateTimeField(null=True, editable=False)
+    tracker_id = models.CharField(max_length=64, default="", db_default="", editable=False)
 
     class Meta:
         verbose_name = _("shipment")
@@ -72,3 +75,16 @@ class TrackingEvent(models.Model):
 
     def __str__(self) -> str:
         return self.description
+
+
+class Waybill(models.Model):
+    """The latest query of a number at a service that rations them. With no outcome, it is under way."""
+
+    number = models.TextField(primary_key=True)
+    carrier = models.TextField()
+    asked_at = models.DateTimeField(db_index=True)
+    answer = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.number

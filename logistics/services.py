@@ -1,12 +1,14 @@
 """Asking carriers, and storing what they say. No transaction is open during a carrier's call."""
 
 import logging
+import time
+from datetime import date, datetime
 
 from django.db import transaction
 from django.utils import timezone
 
-from logistics import carriers
-from logistics.carriers.base import CarrierError, Update
+from logistics import carriers, news
+from logistics.carriers.base import CarrierError, Recaller, Update
 from logistics.models import Shipment
 from logistics.signals import tracking_changed
 from orders.models import Order
@@ -16,14 +18,19 @@ log = logging.getLogger(__name__)
 
 Status = Shipment.Status
 
+# After this no further parcel is asked about, so that a slow carrier leaves time to answer the customer.
+REFRESH_SECONDS = 10
+
 
 def refresh(order_id: int) -> bool:
     """Bring the order's parcels up to date. False if a carrier did not answer."""
-    answered = True
-    for shipment in Shipment.objects.filter(order_id=order_id):
+    answered, deadline = True, time.monotonic() + REFRESH_SECONDS
+    for shipment in Shipment.objects.filter(order_id=order_id).order_by("checked_at"):
         carrier = carriers.for_name(shipment.carrier)
         if carrier is None or shipment.has_arrived:
             continue
+        if time.monotonic() > deadline:
+            return False
         try:
             update = carrier.track(shipment)
         except CarrierError as error:
@@ -31,20 +38,21 @@ def refresh(order_id: int) -> bool:
             answered = False
             continue
         if update:
-            record(shipment, update, f"carrier:{shipment.carrier}")
+            _merge(shipment, update)
         else:
             Shipment.objects.filter(pk=shipment.pk).update(checked_at=timezone.now())
     return answered
 
 
 def can_recall(shipment: Shipment) -> bool:
-    return shipment.status != Status.OUT_FOR_DELIVERY and carriers.for_name(shipment.carrier) is not None
+    carrier = carriers.for_name(shipment.carrier)
+    return shipment.status != Status.OUT_FOR_DELIVERY and isinstance(carrier, Recaller)
 
 
 def recall(shipment: Shipment) -> bool:
     """Whether the parcel is now coming back. Raises CarrierError if that is not known."""
     carrier = carriers.for_name(shipment.carrier)
-    if carrier is None or not can_recall(shipment) or not carrier.recall(shipment):
+    if not isinstance(carrier, Recaller) or not can_recall(shipment) or not carrier.recall(shipment):
         return False
     with transaction.atomic():
         lock_order(shipment.order_id)
@@ -57,26 +65,51 @@ def recall(shipment: Shipment) -> bool:
 
 @transaction.atomic
 def record(shipment: Shipment, update: Update, actor: str) -> None:
-    """Store a parcel's news, and move its order along."""
+    """Store one piece of news as it is given. Staff correct a parcel with it, so it may go backwards."""
     order = lock_order(shipment.order_id)
     now = timezone.now()
     shipment.refresh_from_db()
-    shipment.status = update.status
-    shipment.estimated_delivery = update.estimated_delivery
     shipment.checked_at = now
-    if update.status != Status.PENDING:
-        shipment.shipped_at = shipment.shipped_at or now
-    shipment.delivered_at = (shipment.delivered_at or now) if update.status == Status.DELIVERED else None
-    shipment.save()
     shipment.events.create(
         at=now, status=update.status, description=update.description, location=update.location
     )
+    _move(order, shipment, update.status, update.estimated_delivery, actor, [now])
+
+
+@transaction.atomic
+def _merge(shipment: Shipment, update: Update) -> None:
+    """Store what is new in a carrier's answer."""
+    order = lock_order(shipment.order_id)
+    shipment.refresh_from_db()
+    news.store_scans(shipment, update)
+    if shipment.has_arrived or news.is_outdated(shipment, update):
+        return
+    shipment.checked_at = update.as_of or timezone.now()
+    shipment.scanned_at = max((scan.at for scan in update.scans), default=shipment.scanned_at)
+    status = news.status_after(shipment, update)
+    estimate = None if status == Status.RETURNING else update.estimated_delivery
+    if (status, estimate) == (shipment.status, shipment.estimated_delivery):
+        shipment.save(update_fields=["checked_at", "scanned_at"])
+    else:
+        times = [scan.at for scan in update.scans if scan.status != Status.PENDING] or [shipment.checked_at]
+        _move(order, shipment, status, estimate, f"carrier:{shipment.carrier}", times)
+
+
+def _move(
+    order: Order, shipment: Shipment, status: str, estimate: date | None, actor: str, seen: list[datetime]
+) -> None:
+    """Change a parcel, and move its order along. `seen` has the times at which it was on its way."""
+    shipment.status, shipment.estimated_delivery = status, estimate
+    if status != Status.PENDING:
+        shipment.shipped_at = shipment.shipped_at or min(seen)
+    shipment.delivered_at = (shipment.delivered_at or max(seen)) if status == Status.DELIVERED else None
+    shipment.save()
     audit(
         order,
         actor,
-        f"shipment.{update.status}",
+        f"shipment.{status}",
         tracking_number=shipment.tracking_number,
-        estimated_delivery=str(update.estimated_delivery or ""),
+        estimated_delivery=str(estimate or ""),
     )
     if order.status in (Order.Status.PAID, Order.Status.SHIPPED):
         statuses = set(order.shipments.values_list("status", flat=True))

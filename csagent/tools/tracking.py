@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.utils import timezone
@@ -13,6 +14,8 @@ from logistics.models import Shipment
 
 EVENTS_FOR_MODEL = 2
 EVENTS_ON_CARD = 12
+# Scans name the courier's phone, and sometimes the customer's.
+PHONE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?<![\d-])\d(?:[ ()-]{0,2}\d){6,}")
 
 
 @tool(slow=True, label=gettext_lazy("Checking the carrier"))
@@ -22,8 +25,8 @@ def get_logistics(context: Context, order_id: OrderId) -> dict[str, Any]:
     answered = logistics.refresh(order.pk)
     shipments = list(order.shipments.prefetch_related("events"))
     warning = ""
-    if not answered or any(shipment.is_stale for shipment in shipments):
-        checked = timezone.localtime(min(s.checked_at for s in shipments if not s.has_arrived))
+    if doubtful := [s for s in shipments if s.is_stale or not (answered or s.has_arrived)]:
+        checked = timezone.localtime(min(shipment.checked_at for shipment in doubtful))
         text = _("I have no fresh news from the carrier. This was last confirmed on %(day)s at %(time)s.")
         warning = text % {"day": day_text(checked.date()), "time": f"{checked:%H:%M}"}
     if shipments:
@@ -33,9 +36,16 @@ def get_logistics(context: Context, order_id: OrderId) -> dict[str, Any]:
         )
     return {
         "order_id": order.number,
-        "parcels": [_parcel(shipment, EVENTS_FOR_MODEL) for shipment in shipments],
+        "parcels": [_for_model(shipment) for shipment in shipments],
         "message": sentences(status_text(order), *map(_news, shipments), warning),
     }
+
+
+def _for_model(shipment: Shipment) -> dict[str, Any]:
+    parcel = _parcel(shipment, EVENTS_FOR_MODEL)
+    for event in parcel["events"]:
+        event["text"] = PHONE.sub("…", event["text"])
+    return parcel
 
 
 def _parcel(shipment: Shipment, events: int) -> dict[str, Any]:

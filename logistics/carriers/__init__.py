@@ -2,8 +2,20 @@ from django.conf import settings
 
 from logistics.carriers.base import Carrier
 from logistics.carriers.demo import DemoCarrier
+from logistics.carriers.names import route
 
 
 def for_name(name: str) -> Carrier | None:
     """The carrier that can be asked, or None where the stored rows are all that is known."""
-    return DemoCarrier() if name == "demo" and settings.DEMO else None
+    if name == "demo":
+        return DemoCarrier() if settings.DEMO else None
+    service, code = route(name)
+    if service == "kuaidi100" and settings.KUAIDI100_CUSTOMER and settings.KUAIDI100_KEY:
+        from logistics.carriers.kuaidi100 import Kuaidi100  # Its HTTP client is slow to import.
+
+        return Kuaidi100(code)
+    if service == "easypost" and settings.EASYPOST_API_KEY:
+        from logistics.carriers.easypost import EasyPost  # The SDK is an optional extra.
+
+        return EasyPost(code)
+    return None

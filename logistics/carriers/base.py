@@ -1,12 +1,29 @@
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Protocol
+from datetime import date, datetime
+from typing import Annotated, Protocol, runtime_checkable
+
+from pydantic import BeforeValidator
 
 from logistics.models import Shipment
+
+# A carrier's words. They may be null, or hold what PostgreSQL rejects.
+Text = Annotated[
+    str, BeforeValidator(lambda words: re.sub("[\x00\ud800-\udfff]", "", str(words or "")).strip())
+]
 
 
 class CarrierError(Exception):
     """The carrier gave no usable answer."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    at: datetime
+    status: str
+    description: str
+    location: str = ""
 
 
 @dataclass(frozen=True)
@@ -15,11 +32,17 @@ class Update:
     estimated_delivery: date | None = None
     description: str = ""
     location: str = ""
+    # A carrier's whole history of the parcel, oldest first, and when it gave it, if that was not just now.
+    scans: Sequence[Scan] = ()
+    as_of: datetime | None = None
 
 
 class Carrier(Protocol):
     def track(self, shipment: Shipment) -> Update | None:
         """The parcel's news, or None if the stored row still holds."""
 
+
+@runtime_checkable
+class Recaller(Protocol):
     def recall(self, shipment: Shipment) -> bool:
         """Whether the carrier will bring the parcel back. Asking twice gives the same answer."""

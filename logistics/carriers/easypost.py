@@ -1,0 +1,94 @@
+"""Tracking through EasyPost. A parcel's tracker is created once, and then read by its id."""
+
+from contextlib import suppress
+from datetime import date, datetime
+from typing import Any
+
+from django.conf import settings
+from easypost.easypost_client import EasyPostClient
+from easypost.errors.api.not_found_error import NotFoundError
+from easypost.errors.general.easypost_error import EasyPostError
+from pydantic import AwareDatetime, BaseModel, Field
+
+from logistics.carriers.base import CarrierError, Scan, Text, Update
+from logistics.models import Shipment
+
+Status = Shipment.Status
+
+# The SDK tries a read four times.
+TIMEOUT_SECONDS = 5
+# `unknown` and `error` say nothing about the parcel.
+STATUSES = {
+    "pre_transit": Status.PENDING,
+    "in_transit": Status.IN_TRANSIT,
+    "out_for_delivery": Status.OUT_FOR_DELIVERY,
+    "available_for_pickup": Status.OUT_FOR_DELIVERY,
+    "delivered": Status.DELIVERED,
+    "return_to_sender": Status.RETURNING,
+    "failure": Status.EXCEPTION,
+    "cancelled": Status.EXCEPTION,
+}
+
+
+class Place(BaseModel):
+    city: Text = ""
+    state: Text = ""
+    country: Text = ""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [self.city, self.state, self.country]))
+
+
+class Detail(BaseModel):
+    at: AwareDatetime = Field(alias="datetime")
+    status: Text = ""
+    message: Text = ""
+    tracking_location: Place | None = None
+
+
+class CarrierDetail(BaseModel):
+    est_delivery_date_local: date | None = None
+
+
+class Tracker(BaseModel):
+    id: str = Field(pattern=r"^\w{1,64}$")
+    status: str
+    est_delivery_date: datetime | None = None
+    carrier_detail: CarrierDetail | None = None
+    tracking_details: list[Detail] = []
+
+    @property
+    def estimate(self) -> date | None:
+        """The day as it is written. It is often midnight UTC, which west of there is the day before."""
+        local = self.carrier_detail.est_delivery_date_local if self.carrier_detail else None
+        return local or (self.est_delivery_date.date() if self.est_delivery_date else None)
+
+
+class EasyPost:
+    def __init__(self, code: str) -> None:
+        self.code = code
+
+    def track(self, shipment: Shipment) -> Update:
+        try:
+            tracker = Tracker.model_validate(self._fetch(shipment).to_dict())
+        except EasyPostError as error:
+            raise CarrierError(f"EasyPost did not answer: {str(error)[:300]}") from error
+        except (ValueError, AttributeError) as error:
+            raise CarrierError("EasyPost's answer could not be read.") from error
+        if tracker.id != shipment.tracker_id:
+            Shipment.objects.filter(pk=shipment.pk).update(tracker_id=tracker.id)
+        if tracker.status not in STATUSES:
+            raise CarrierError(f"EasyPost gives the status {tracker.status!r}.")
+        scans = [
+            Scan(d.at, STATUSES.get(d.status, Status.PENDING), d.message, str(d.tracking_location or ""))
+            for d in tracker.tracking_details
+        ]
+        return Update(STATUSES[tracker.status], tracker.estimate, scans=scans)
+
+    def _fetch(self, shipment: Shipment) -> Any:
+        base = settings.EASYPOST_API_BASE.rstrip("/")
+        trackers = EasyPostClient(settings.EASYPOST_API_KEY.strip(), base, TIMEOUT_SECONDS).tracker
+        if shipment.tracker_id:
+            with suppress(NotFoundError):  # It was made under another key.
+                return trackers.retrieve(shipment.tracker_id)
+        return trackers.create(tracking_code="".join(shipment.tracking_number.split()), carrier=self.code)

@@ -1,0 +1,45 @@
+"""One query for a waybill in 30 minutes, whichever process or order wants it. A second one can lock it."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from logistics.carriers.base import CarrierError
+from logistics.models import Waybill
+
+INTERVAL = timedelta(minutes=30)
+# For a query that another worker has under way.
+PATIENCE = timedelta(seconds=8)
+KEPT_FOR = timedelta(hours=1)
+
+
+def ask_once(number: str, carrier: str, query: Callable[[], dict[str, Any]]) -> Waybill:
+    """The waybill with its answer: from `query` if it is due, or else the one stored."""
+    if _claim(number, carrier):
+        outcome: dict[str, Any]
+        try:
+            outcome = {"answer": query()}
+        except CarrierError as error:
+            outcome = {"error": str(error)}
+        # The 30 minutes run from the end of the call, which the service saw later than our claim.
+        Waybill.objects.filter(pk=number).update(asked_at=timezone.now(), **outcome)
+    waybill = Waybill.objects.get(pk=number)
+    while not (waybill.answer or waybill.error) and timezone.now() < waybill.asked_at + PATIENCE:
+        time.sleep(0.1)
+        waybill.refresh_from_db()
+    if not waybill.answer or waybill.carrier != carrier:
+        raise CarrierError(waybill.error or "The waybill has had its one query in 30 minutes.")
+    return waybill
+
+
+def _claim(number: str, carrier: str) -> bool:
+    """Committed before the call, so that a call which fails or whose worker dies still counts."""
+    now = timezone.now()
+    fresh = {"carrier": carrier, "asked_at": now, "answer": {}, "error": ""}
+    # Answers name people, so those that are of no more use go.
+    Waybill.objects.filter(asked_at__lt=now - KEPT_FOR).delete()
+    due = Waybill.objects.filter(pk=number, asked_at__lte=now - INTERVAL)
+    return bool(due.update(**fresh)) or Waybill.objects.get_or_create(pk=number, defaults=fresh)[1]

@@ -1,0 +1,43 @@
+"""Weighing a carrier's answer against what is stored. Answers come late, twice and out of order."""
+
+from logistics.carriers.base import Update
+from logistics.models import Shipment, TrackingEvent
+
+Status = Shipment.Status
+
+ENDINGS = (Status.DELIVERED, Status.RETURNING, Status.RETURNED)
+
+
+def is_outdated(shipment: Shipment, update: Update) -> bool:
+    """It lacks a scan that we have seen. Carriers do correct times, so an ending always counts."""
+    if update.status in ENDINGS or shipment.scanned_at is None:
+        return False
+    return all(scan.at < shipment.scanned_at for scan in update.scans)
+
+
+def status_after(shipment: Shipment, update: Update) -> str:
+    if update.status == Status.PENDING:
+        return shipment.status
+    if update.status == Status.DELIVERED and any(scan.status == Status.RETURNING for scan in update.scans):
+        return Status.EXCEPTION  # To the customer, or back to the shop? Money depends on it, so staff say.
+    if shipment.status == Status.RETURNING and update.status not in ENDINGS:
+        return shipment.status
+    return update.status
+
+
+def store_scans(shipment: Shipment, update: Update) -> None:
+    seen = set(shipment.events.values_list("at", "description"))
+    events = []
+    for scan in update.scans:
+        if (key := (scan.at, scan.description[:500])) not in seen:
+            seen.add(key)
+            events.append(
+                TrackingEvent(
+                    shipment=shipment,
+                    at=scan.at,
+                    status=scan.status,
+                    description=key[1],
+                    location=scan.location[:200],
+                )
+            )
+    TrackingEvent.objects.bulk_create(events)

@@ -1,0 +1,369 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.db import connection
+
+from csagent.actions import conditions
+from csagent.agent import Context
+from csagent.tools.tracking import get_logistics
+from logistics import carriers, services
+from logistics.carriers.names import route
+from logistics.checks import check_carriers
+from logistics.models import Shipment, Waybill
+from tests.support import eventually
+from tests.support.carriers import FakeEasyPost, FakeKuaidi100
+from tests.support.shop import day, new_order, parcel, state_of
+
+COLLECTED = ("2026-11-02 09:30:00", "已揽收，快递员电话 13900001111", "揽收")
+SIGNED = ("2026-11-04 18:05:00", "已签收", "签收")
+LABEL = ("2026-11-01T08:00:00Z", "Label created", "pre_transit")
+ACCEPTED = ("2026-11-02T09:30:00-08:00", "Accepted", "in_transit")
+ON_VAN = ("2026-11-04T07:00:00-08:00", "On the van", "out_for_delivery")
+TURNED = ("2026-11-04T09:00:00-08:00", "Refused", "return_to_sender")
+HANDED = ("2026-11-05T12:00:00-08:00", "Delivered", "delivered")
+tracking, error = FakeKuaidi100.tracking, FakeKuaidi100.error
+
+
+@pytest.fixture
+def kuaidi(configure):
+    server = FakeKuaidi100()
+    configure(**server.settings)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def easypost(configure):
+    server = FakeEasyPost()
+    configure(**server.settings)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def sent(customer):
+    """Makes an order with one parcel, and returns the parcel."""
+
+    def send(carrier, status="in_transit", due=None, **fields):
+        order = new_order(customer, parcels=[parcel(status, due, carrier=carrier)], **fields)
+        return order.shipments.get()
+
+    return send
+
+
+def refresh(shipment):
+    answered = services.refresh(shipment.order_id)
+    shipment.refresh_from_db()
+    return answered
+
+
+def arrival(shipment):
+    wanted = {"if_not_arriving_by": str(day(1))}
+    return conditions.check(wanted, shipment.order, [shipment])[0]["verdict"]
+
+
+def ask_tool(shipment):
+    context = Context(shipment.order.customer.external_id, "en", None, "1.0")
+    return get_logistics(context, shipment.order.number), context.cards[0]
+
+
+@pytest.mark.parametrize(
+    ("expected", "names"),
+    [
+        (("kuaidi100", "shunfeng"), ["顺丰速运", "顺丰", "SF", "sf-express", " ＳＦ ", "shunfeng"]),
+        (("kuaidi100", "zhongtong"), ["中通快递", "ZTO Express"]),
+        (("kuaidi100", "ems"), ["EMS", "邮政 EMS"]),
+        (("kuaidi100", "youshuwuliu"), ["kuaidi100:youshuwuliu", "Kuaidi100： youshuwuliu"]),
+        (("easypost", "UPS"), ["UPS", "ups ground", "UPS®"]),
+        (("easypost", "USPS"), ["usps", "U.S. Postal Service"]),
+        (("easypost", "DHLExpress"), ["DHL", "DHL Express"]),
+        (("easypost", "Evri"), ["easypost:Evri"]),
+        (("", ""), ["", "快递", "Other", "中通快运", "DHL eCommerce", "easypost:", "a:b"]),
+    ],
+)
+def test_carriers_are_known_by_the_names_that_people_write(expected, names):
+    assert {route(name) for name in names} == {expected}
+
+
+def test_a_service_without_its_keys_is_never_asked(configure):
+    assert (carriers.for_name("顺丰"), carriers.for_name("UPS"), check_carriers()) == (None, None, [])
+    configure(KUAIDI100_KEY="alone")
+    assert carriers.for_name("顺丰") is None
+    assert [problem.id for problem in check_carriers()] == ["logistics.E002"]
+
+
+def test_kuaidi100_delivers_an_order_at_the_carriers_own_times(kuaidi, sent):
+    shipment = sent("顺丰速运", phone="+86 138-0000-2222")
+    kuaidi.answers[shipment.tracking_number] = tracking(3, COLLECTED, SIGNED, SIGNED)
+    assert refresh(shipment)
+    assert [(q["com"], q["phone"]) for q in kuaidi.queries] == [("shunfeng", "13800002222")]
+    left, came = datetime(2026, 11, 2, 1, 30, tzinfo=UTC), datetime(2026, 11, 4, 10, 5, tzinfo=UTC)
+    assert list(shipment.events.values_list("at", "status")) == [(came, "delivered"), (left, "in_transit")]
+    assert (shipment.shipped_at, shipment.delivered_at) == (left, came)
+    assert state_of(shipment.order) == ("delivered", [])
+
+
+@pytest.mark.parametrize(
+    ("states", "status"),
+    [
+        ([0, 1, 7, 8, 10, 11, 12], "in_transit"),
+        ([2, 13, 14], "exception"),
+        ([4], "returned"),
+        ([5], "out_for_delivery"),
+        ([6], "returning"),
+    ],
+)
+def test_kuaidi100s_states(kuaidi, sent, states, status):
+    for state in states:
+        shipment = sent("圆通", "pending", phone="13800002222")
+        kuaidi.answers[shipment.tracking_number] = tracking(state, COLLECTED)
+        refresh(shipment)
+        assert shipment.status == status
+    assert "phone" not in kuaidi.queries[0]
+
+
+def test_a_missing_phone_spends_no_query_and_a_masked_one_gives_its_last_digits(kuaidi, sent):
+    assert not refresh(sent("中通快递"))
+    refresh(sent("中通快递", phone="138****2222"))
+    assert [query["phone"] for query in kuaidi.queries] == ["2222"]
+
+
+@pytest.mark.parametrize(("more", "verdict"), [({}, "unknown"), ({"arrivalTime": "2099-01-02 18"}, "true")])
+def test_only_the_carriers_estimate_decides_an_arrival_condition(kuaidi, sent, more, verdict):
+    shipment = sent("韵达", due=5)
+    kuaidi.answers[shipment.tracking_number] = tracking(0, COLLECTED, **more)
+    refresh(shipment)
+    assert arrival(shipment) == verdict
+
+
+@pytest.mark.embedded
+def test_a_waybill_is_asked_again_only_after_30_minutes(kuaidi, sent, clock):
+    shipment = sent("韵达")
+    kuaidi.answers[shipment.tracking_number] = tracking(0, COLLECTED)
+    refresh(shipment)
+    confirmed = shipment.checked_at
+    kuaidi.answers[shipment.tracking_number] = tracking(3, COLLECTED, SIGNED)
+    clock(minutes=29)
+    assert refresh(shipment)
+    assert (len(kuaidi.queries), shipment.status, shipment.checked_at) == (1, "in_transit", confirmed)
+    clock(minutes=1)
+    refresh(shipment)
+    assert (len(kuaidi.queries), shipment.status, shipment.events.count()) == (2, "delivered", 2)
+    clock(hours=2)
+    refresh(sent("韵达"))
+    assert not Waybill.objects.filter(pk=shipment.tracking_number).exists()
+
+
+KUAIDI100_FAULTS = {
+    **{str(code): error(code) for code in (400, 408, 500, 501, 503, 601)},
+    "HTTP 502": lambda http: http.reply(502, b"Bad gateway"),
+    "not JSON": b"<html>",
+    "not an object": [1],
+    "no scans": tracking(0),
+    "a new state": tracking(99, COLLECTED),
+    "a bad time": tracking(3, ("soon", "已签收", "签收")),
+    "hangs up": lambda http: http.hang_up(),
+}
+
+
+@pytest.mark.parametrize("fault", KUAIDI100_FAULTS)
+def test_a_failed_query_changes_nothing_and_still_counts(kuaidi, sent, fault):
+    shipment = sent("韵达", due=2)
+    before = Shipment.objects.values().get(pk=shipment.pk)
+    kuaidi.answers[shipment.tracking_number] = KUAIDI100_FAULTS[fault]
+    assert [refresh(shipment), refresh(shipment), len(kuaidi.queries)] == [False, False, 1]
+    assert Shipment.objects.values().get(pk=shipment.pk) == before
+
+
+def test_a_wrong_key_is_logged_with_its_fix(kuaidi, sent, configure, caplog):
+    configure(KUAIDI100_KEY="hunter2")
+    assert not refresh(sent("韵达"))
+    assert "Check KUAIDI100_CUSTOMER and KUAIDI100_KEY" in caplog.text
+    assert "hunter2" not in caplog.text
+
+
+def test_workers_and_orders_share_one_query_of_a_waybill(kuaidi, sent):
+    first, second = sent("韵达"), sent("韵达快递")
+    Shipment.objects.filter(pk=second.pk).update(tracking_number=f" {first.tracking_number.lower()}")
+    slow = threading.Event()
+    kuaidi.answers[first.tracking_number] = lambda http: (
+        slow.wait(0.3),
+        http.reply(200, tracking(3, SIGNED)),
+    )
+    together = threading.Barrier(6)
+
+    def work(shipment):
+        together.wait()
+        try:
+            return services.refresh(shipment.order_id)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(6) as workers:
+        assert all(workers.map(work, [first, second] * 3))
+    assert len(kuaidi.queries) == 1
+    for shipment in (first, second):
+        assert (state_of(shipment.order)[0], shipment.events.count()) == ("delivered", 1)
+        assert shipment.order.audit.filter(change="shipment.delivered").count() == 1
+
+
+def test_a_query_whose_process_is_killed_still_counts(kuaidi, sent, request, deployment, monkeypatch):
+    monkeypatch.setattr("logistics.carriers.waybills.PATIENCE", timedelta(0))
+    shipment, killed = sent("韵达"), threading.Event()
+    kuaidi.answers[shipment.tracking_number] = lambda http: killed.wait(20)
+    deployment.environment |= request.config.deployment.environment | kuaidi.settings
+    code = f"from logistics.services import refresh; refresh({shipment.order_id})"
+    worker = deployment.start("csagent", "shell", "-c", code)
+    eventually(lambda: kuaidi.queries, 60)
+    worker.kill()
+    killed.set()
+    assert (refresh(shipment), len(kuaidi.queries)) == (False, 1)
+
+
+def test_another_carriers_parcel_with_the_same_number_gets_neither_query_nor_answer(kuaidi, sent):
+    first, second = sent("韵达"), sent("圆通")
+    Shipment.objects.filter(pk=second.pk).update(tracking_number=first.tracking_number)
+    kuaidi.answers[first.tracking_number] = tracking(3, SIGNED)
+    assert [refresh(first), refresh(second), len(kuaidi.queries)] == [True, False, 1]
+    assert second.status == "in_transit"
+
+
+def test_a_carriers_words_are_stored_safely_and_the_model_gets_no_phone_number(kuaidi, sent):
+    shipment = sent("韵达")
+    odd = ("2026-11-03 10:00:00", "2026-11-03 a\x00b\ud800 (0571) 8888-1234" + "长" * 600, None)
+    kuaidi.answers[shipment.tracking_number] = tracking(0, COLLECTED, odd)
+    result, card = ask_tool(shipment)
+    assert "13900001111" in json.dumps(card)
+    newer, older = (event["text"] for event in result["parcels"][0]["events"])
+    assert newer.startswith("2026-11-03 ab (…长")
+    assert older == "已揽收，快递员电话 …"
+
+
+def test_easypost_creates_a_tracker_once_and_an_unchanged_answer_leaves_no_trace(easypost, sent):
+    shipment = sent("usps", "pending")
+    code = shipment.tracking_number
+    easypost.says(code, "in_transit", LABEL, ACCEPTED, est_delivery_date=f"{day(3)}T23:00:00Z")
+    assert [refresh(shipment), refresh(shipment)] == [True, True]
+    assert easypost.requests == [
+        ("POST", "/v2/trackers", {"tracker": {"tracking_code": code, "carrier": "USPS"}}),
+        ("GET", f"/v2/trackers/trk_{code}", None),
+    ]
+    assert (shipment.estimated_delivery, arrival(shipment)) == (day(3), "true")
+    assert shipment.shipped_at == datetime(2026, 11, 2, 17, 30, tzinfo=UTC)
+    assert [(e.description, e.location) for e in shipment.events.all()] == [
+        ("Accepted", "Reno, NV"),
+        ("Label created", "Reno, NV"),
+    ]
+    assert list(shipment.order.audit.values_list("change", "actor")) == [
+        ("shipment.in_transit", "carrier:usps")
+    ]
+
+
+def test_easyposts_local_estimate_wins_and_a_lost_tracker_is_made_again(easypost, sent):
+    shipment = sent("UPS")
+    Shipment.objects.filter(pk=shipment.pk).update(tracker_id="trk_of_the_test_key")
+    estimates = {
+        "est_delivery_date": f"{day(2)}T03:00:00Z",
+        "carrier_detail": {"object": "CarrierDetail", "est_delivery_date_local": str(day(1))},
+    }
+    easypost.says(shipment.tracking_number, "in_transit", ACCEPTED, **estimates)
+    refresh(shipment)
+    assert (arrival(shipment), shipment.tracker_id) == ("false", f"trk_{shipment.tracking_number}")
+
+
+@pytest.mark.parametrize(
+    ("stored", "said", "details", "expected"),
+    [
+        ("in_transit", "available_for_pickup", [ACCEPTED], "out_for_delivery"),
+        ("in_transit", "failure", [ACCEPTED], "exception"),
+        ("in_transit", "cancelled", [], "exception"),
+        ("in_transit", "return_to_sender", [TURNED], "returning"),
+        ("exception", "in_transit", [ACCEPTED], "in_transit"),
+        ("in_transit", "pre_transit", [LABEL], "in_transit"),
+        ("pending", "unknown", [], "pending"),
+        ("in_transit", "error", [], "in_transit"),
+        ("delivered", "in_transit", [ACCEPTED], "delivered"),
+        ("returning", "out_for_delivery", [ON_VAN], "returning"),
+        ("returning", "delivered", [HANDED], "delivered"),
+        ("returning", "delivered", [TURNED, HANDED], "exception"),
+    ],
+)
+def test_what_an_answer_makes_of_a_stored_status(easypost, sent, stored, said, details, expected):
+    shipment = sent("UPS", stored)
+    easypost.says(shipment.tracking_number, said, *details)
+    assert refresh(shipment) == (said not in ("unknown", "error"))
+    assert shipment.status == expected
+
+
+def test_an_answer_that_lacks_a_scan_already_seen_changes_nothing(easypost, sent):
+    shipment = sent("UPS")
+    easypost.says(shipment.tracking_number, "out_for_delivery", ACCEPTED, ON_VAN)
+    refresh(shipment)
+    easypost.says(shipment.tracking_number, "in_transit", ACCEPTED, est_delivery_date=f"{day(9)}T00:00:00Z")
+    refresh(shipment)
+    assert (shipment.status, shipment.estimated_delivery) == ("out_for_delivery", None)
+
+
+def test_a_parcel_delivered_while_the_carrier_is_being_asked_stays_delivered(easypost, sent):
+    shipment = sent("UPS")
+    easypost.says(shipment.tracking_number, "in_transit", ACCEPTED)
+
+    def late(http):
+        Shipment.objects.filter(pk=shipment.pk).update(status="delivered")
+        connection.close()
+        http.reply(200, easypost.trackers[f"trk_{shipment.tracking_number}"])
+
+    easypost.fault = late
+    assert refresh(shipment)
+    assert shipment.status == "delivered"
+
+
+EASYPOST_FAULTS = {
+    "500": lambda http: http.reply(500, {"error": {"code": "INTERNAL", "message": "Oops"}}),
+    "a proxy's page": lambda http: http.reply(502, b"<html>"),
+    "an error that is a string": lambda http: http.reply(429, {"error": "slow down"}),
+    "not a tracker": lambda http: http.reply(200, []),
+    "hangs up": lambda http: http.hang_up(),
+}
+
+
+@pytest.mark.parametrize("fault", EASYPOST_FAULTS)
+def test_a_carrier_that_is_down_gives_the_stored_events_and_their_age(easypost, sent, fault):
+    shipment = sent("UPS")
+    easypost.says(shipment.tracking_number, "in_transit", ACCEPTED)
+    assert ask_tool(shipment)[1]["warning"] == ""
+    Shipment.objects.filter(pk=shipment.pk).update(checked_at=datetime(2026, 11, 3, 2, 15, tzinfo=UTC))
+    easypost.fault = EASYPOST_FAULTS[fault]
+    assert not refresh(shipment)
+    result, card = ask_tool(shipment)
+    assert card["warning"].endswith("last confirmed on Tue, Nov 3 at 10:15.")
+    assert card["warning"] in result["message"]
+    assert [event["text"] for event in card["parcels"][0]["events"]] == ["Accepted"]
+
+
+def test_a_silent_carrier_times_out_and_is_not_waited_for_on_every_parcel(kuaidi, customer, monkeypatch):
+    monkeypatch.setattr("logistics.carriers.kuaidi100.TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(services, "REFRESH_SECONDS", 0.5)
+    order, over = new_order(customer, parcels=[parcel(carrier="韵达")] * 3), threading.Event()
+    kuaidi.answers = {
+        shipment.tracking_number: lambda http: over.wait(20) for shipment in order.shipments.all()
+    }
+    assert not services.refresh(order.pk)
+    over.set()
+    assert len(kuaidi.queries) == 1
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize("carrier", ["韵达", "UPS"])
+def test_neither_can_recall_so_the_card_says_that_staff_will_decide(chat, kuaidi, easypost, sent, carrier):
+    shipment = sent(carrier)
+    kuaidi.answers[shipment.tracking_number] = tracking(0, COLLECTED)
+    easypost.says(shipment.tracking_number, "in_transit", ACCEPTED)
+    assert (services.can_recall(shipment), services.recall(shipment)) == (False, False)
+    assert chat.confirm(f"Cancel order {shipment.order}")["state"] == "awaiting_staff"
+    assert shipment.order.actions.get().staff_reason == "no_recall"
+    assert chat.of("action", state="proposed")[0]["needs_staff"]
+    assert state_of(shipment.order) == ("shipped", [])
