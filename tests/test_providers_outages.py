@@ -52,7 +52,7 @@ def test_retries_are_bounded_and_the_operator_is_told_why(
     assert set(engines(chat)) == {("planner", True)}
     first = steps(chat)[0]
     assert (first["problem"]["kind"], first["retries"]) == (kind, requests - 1)
-    assert f"HTTP {answer.status}" in caplog.text
+    assert first["problem"]["error"].startswith(f"HTTP {answer.status}")
     assert first["problem"]["fix"] in caplog.text
     assert "sk-test" not in caplog.text + json.dumps([steps(chat), chat.frames])
 
