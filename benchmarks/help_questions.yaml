@@ -1,5 +1,5 @@
 # Model-written and model-labelled questions, by the English title of the demo article that answers them.
-# Tune the search on `development` alone. Reading `held_out` failures in order to fix them spends that set.
+# Tune the search on `development` alone. Fixing a held-out set's misses spends that set.
 development:
   Returns policy:
     - I don't like the lamp after all, can I give it back?
@@ -204,3 +204,119 @@ held_out:
     - 高铁票怎么买
     - 登录密码忘了
     - 孩子不爱写作业怎么办
+second_held_out:
+  Returns policy:
+    - The rug looks awful in my room, will you take it back?
+    - Is there a deadline for returning goods?
+    - I no longer need the thing I ordered last month, what now?
+    - 拆封了还能退吗
+    - 试了一下不满意，不想留着
+    - 退货需要先把东西寄过去吗
+  How refunds are paid:
+    - Where does the money go once you've agreed to refund me?
+    - Why was I credited less than the list price?
+    - How quickly will I see the funds again?
+    - 退款一般多久能到
+    - 钱是退到余额还是退回微信
+    - 只退其中一样，价钱怎么算
+  Cancelling an order:
+    - I ordered twice by accident, can you drop one?
+    - Am I too late to scrap the order?
+    - Could you kill the order automatically if it won't make it by Saturday?
+    - 重复下单了，想去掉一个
+    - 还没发货可以不买了吗
+    - 订单能作废吗
+  Delivery times and tracking:
+    - When should I expect my purchase?
+    - Is shipping free?
+    - Will everything come in one box?
+    - 今天买最快哪天能收到
+    - 你们发什么快递
+    - 香港能送吗
+  Late or lost parcels:
+    - It's been three weeks and no sign of it
+    - The tracking page hasn't updated since Tuesday
+    - Someone signed for it but it wasn't me
+    - 等了半个月还没影
+    - 包裹找不到了
+    - 驿站说没有我的件，可是显示已签收
+  Damaged or wrong items:
+    - There's a chip in the plate you sent
+    - I ordered a kettle and received a toaster
+    - The box was soaked and the contents are ruined
+    - 收到的衣服上有个洞
+    - 配件没给全
+    - 给我寄错东西了
+  Exchanges:
+    - The shirt is too tight, do you have a large?
+    - Can I change it for another colour?
+    - I'd like a different model instead of a refund
+    - 裤子太紧了，想要宽松点的那个码
+    - 可以以货换货吗
+    - 颜色选错了，收到后能调吗
+  Changing the delivery address:
+    - I forgot to add my flat number
+    - Please reroute it to my parents' place
+    - The name on the parcel is misspelled, can you correct it?
+    - 门牌号漏写了
+    - 出差了，想改寄到酒店
+    - 联系电话要更新一下
+  Invoices:
+    - My finance department wants an official bill
+    - Can you put our tax ID on it?
+    - How do I get a fapiao?
+    - 发票抬头写个人可以吗
+    - 买东西给开票不
+    - 有没有购物小票
+  Ways to pay:
+    - Do you take American Express?
+    - Can I be charged in dollars?
+    - Is buy now pay later available?
+    - 都有哪些付款渠道
+    - 可以用美元结账吗
+    - 能用白条吗
+  Warranty and repairs:
+    - The fan has started making a grinding noise after four months
+    - What does the guarantee exclude?
+    - My speaker won't charge any longer
+    - 耳机一边没声音了，买了不到一年
+    - 进水了还在保吗
+    - 哪里可以维修
+  Talking to a person:
+    - Put me through to an employee
+    - When does your support team open?
+    - I'd rather not deal with a bot
+    - 有没有人啊，我要跟人说话
+    - 晚上有客服在吗
+    - 对服务不满意找谁
+  none:
+    - What is the square root of 144?
+    - Recommend a good novel
+    - Do you have a mobile app?
+    - Is this pan suitable for induction hobs?
+    - How do I unsubscribe from the newsletter?
+    - When is your next sale?
+    - Who is the president of France?
+    - How do I train a puppy?
+    - Where are your products made?
+    - Can I leave a review?
+    - Book me a flight to Paris
+    - Why is the sky blue?
+    - Do you have a wish list feature?
+    - What should I have for dinner?
+    - Are the candles vegan?
+    - 一加一等于几
+    - 推荐几本小说
+    - 你们有手机应用吗
+    - 这个锅能用电磁炉吗
+    - 怎么关掉营销短信
+    - 下次大促是什么时候
+    - 法国总统是谁
+    - 小狗怎么训练
+    - 产品是哪里生产的
+    - 怎么写评价
+    - 帮我订一张去上海的机票
+    - 天空为什么是蓝色的
+    - 怎么收藏商品
+    - 晚饭吃什么好
+    - 怎么减肥最快

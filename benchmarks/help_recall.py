@@ -1,6 +1,6 @@
 """How often search_help finds the right demo article, and how often it rightly finds none.
 
-python -m benchmarks.help_recall [development] [held_out] [--misses]
+python -m benchmarks.help_recall [development] [held_out] [second_held_out] [--misses]
 """
 
 import argparse
