@@ -237,6 +237,7 @@ NEVER = """
     等我确认后再取消12345 | 取消12345，前提是免费 | Cancel my order | 取消订单 | Refund | Cancel 99999
     My friend told me to cancel 12345
     Refund 12302, it was signed for but never arrived | 12345改地址，改不了就取消 | Exchange or refund 12301
+    12345不想要了
 """
 
 
@@ -387,6 +388,16 @@ def test_an_article_and_a_tool_in_one_turn(text):
     )
 
 
+def test_a_wish_without_a_verb_is_offered_a_button_that_works():
+    talk = Talk().say("12345不想要了")
+    assert talk.say(talk.reply.choices[0]["text"]).writes == [cancel()]
+
+
+def test_a_return_address_is_a_question_and_a_polite_new_address_is_for_staff():
+    assert Talk().say("退货地址是什么").made("search_help")
+    assert Talk().say("能帮我改地址吗").made("transfer_to_human")
+
+
 def test_without_an_article_it_says_so_and_its_button_fetches_a_person():
     talk = Talk().say("Do you sell gift cards?")
     assert "I have no answer to that" in talk.reply.text
@@ -415,6 +426,11 @@ def test_it_is_stuck_only_when_it_understood_nothing(text, is_stuck):
 def test_in_the_queue_details_are_noted(text):
     talk = Talk(is_queued=True).say(text)
     assert (talk.reply.text, talk.reply.is_stuck) == ("Noted. Our staff will see that when they join.", False)
+
+
+def test_a_very_long_message_is_not_half_read():
+    talk = Talk().say("Cancel 12345. " + "Thanks. " * 200 + "But only if it rains.")
+    assert (talk.calls, talk.reply.is_stuck, talk.reply.choices[0]["text"]) == ([], True, "Talk to a person")
 
 
 def test_in_the_queue_it_still_answers():

@@ -60,7 +60,6 @@ class Customer:
             return True
         if step.wait_days:
             stage.Clock.offset += timedelta(days=step.wait_days)
-            enqueue("csagent.actions.tasks.sweep")
             self._wait()
             return False
         number = step.confirm or step.decline
@@ -79,6 +78,7 @@ class Customer:
         services.decide(self.identity, Decide(type="decide", action=card.pk, approve=approve))
 
     def _wait(self) -> None:
+        enqueue("csagent.actions.tasks.sweep")  # A watch that is due would wait seconds for the schedule.
         while True:
             self._until_quiet()
             _, unwanted = scoring.match(self.scenario, self.today)

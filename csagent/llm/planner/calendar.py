@@ -6,7 +6,8 @@ from datetime import date, timedelta
 
 Period = tuple[date, date]
 
-NUMERAL = r"[\d零〇一二两三四五六七八九十百千万]+"
+# Every rule is tried at every position, so an unbounded one would let a long message stall the process.
+NUMERAL = r"[\d零〇一二两三四五六七八九十百千万]{1,12}"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH = (
     r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"

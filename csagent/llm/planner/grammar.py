@@ -81,6 +81,8 @@ def parse(message: str, today: date) -> Request:
             request.writes = {"cancel_order": cancelled or refunded}
     if request.writes:
         request.doubt = _doubt(clauses) or _read_terms(request, clauses, today)
+    elif "reason" in request.kinds and request.numbers:  # "12345不想要了" is offered a button.
+        request.writes, request.doubt = {"cancel_order": []}, "question"
     return request
 
 
@@ -90,7 +92,9 @@ def general_questions(message: str, today: date) -> tuple[list[str], str]:
     for part in re.split(r"(?<=[?？。!！;；，\n])|(?<=\. )|(?=\band (?:wh|how|can|do|is))", message):
         kinds = _kinds(tokenize(part, today))
         is_about_an_order = kinds & {"number", "period", "nth", "latest"}
-        is_open_question = {"ask", "word"} <= kinds and not kinds & (EVENTS | {"mine", "look", "human"})
+        is_open_question = {"ask", "word"} <= kinds and not kinds & (
+            EVENTS | {"mine", "look", "human", "polite"}
+        )
         is_general = "policy" in kinds or (is_open_question and not is_about_an_order)
         if is_general:
             questions.append(part.strip())

@@ -17,7 +17,7 @@ class Token(NamedTuple):
     value: Any = None
 
 
-FIGURE = rf"\d[\d,]*\d(?:\.\d+)?(?![\d百千万])|\d(?:\.\d+)?(?![\d百千万])|{NUMERAL}"
+FIGURE = rf"\d[\d,]{{0,14}}\d(?:\.\d+)?(?![\d百千万])|\d(?:\.\d+)?(?![\d百千万])|{NUMERAL}"
 SIGN = r"[¥$€£]|rmb|cny|usd|eur|gbp"
 UNIT = r"美元|欧元|日元|元|块钱?|yuan|rmb|cny|dollars?|usd|euros?|eur|pounds?|gbp"
 AMOUNT = rf"(?P<sign>{SIGN})? ?(?P<figure>{FIGURE}) ?(?P<unit>{UNIT})?"
@@ -44,10 +44,14 @@ VALUES: list[Rule] = [
     ("amount", rf"(?=(?:{SIGN})|(?:{FIGURE}) ?(?:{UNIT})){AMOUNT}", _amount),
     ("nth", rf"第({NUMERAL})[个单笔]", lambda m, today: number(m[1])),
     ("nth", rf"({'|'.join(ORDINALS)})(?: one| order)", lambda m, today: ORDINALS[m[1]]),
-    ("count", r"(\d\d?|[一二两三四五六七八九十]+)[件个只台双条本盒包套盏把]", lambda m, today: number(m[1])),
+    (
+        "count",
+        r"(\d\d?|[一二两三四五六七八九十]{1,3})[件个只台双条本盒包套盏把]",
+        lambda m, today: number(m[1]),
+    ),
     ("number", r"(?:# ?)?(\d{1,4}(?: \d{1,4})+)(?!\d)", lambda m, today: m[1].replace(" ", "")),
-    ("number", r"(?:# ?|order |订单号?)(\d\d?)(?![\da-z -]*\d)", lambda m, today: m[1]),
-    ("number", r"(?:# ?)?((?=[a-z-]*\d)[a-z\d][a-z\d-]{2,})", lambda m, today: m[1].upper()),
+    ("number", r"(?:# ?|order |订单号?)(\d\d?)(?![\da-z -]{0,30}\d)", lambda m, today: m[1]),
+    ("number", r"(?:# ?)?((?=[a-z-]{0,30}\d)[a-z\d][a-z\d-]{2,})", lambda m, today: m[1].upper()),
     ("count", rf"\d\d?|{'|'.join(COUNTS)}", lambda m, today: COUNTS.get(m[0]) or int(m[0])),
 ]
 

@@ -40,7 +40,7 @@ def with_articles(reply: Reply, turn: Turn) -> Reply:
         else:
             lines.append(_("I have no answer to that. I can help with your orders, or ask our staff."))
             reply.choices = [*(c for c in reply.choices if c != _person()), _person()]
-    reply.is_stuck = not reply.text and not any(e.result.get("articles") for e in turn.exchanges)
+    reply.is_stuck |= not reply.text and not any(e.result.get("articles") for e in turn.exchanges)
     reply.text = "\n\n".join(dict.fromkeys([*lines, reply.text])).strip()
     return reply
 
@@ -76,6 +76,11 @@ def small_talk(kinds: set[str]) -> Reply:
 
 def noted() -> Reply:
     return Reply(_("Noted. Our staff will see that when they join."))
+
+
+def too_long() -> Reply:
+    text = _("That is more than I can follow, so I have changed nothing. Please put it in a sentence or two.")
+    return Reply(text, choices=[_person()], is_stuck=True)
 
 
 def left_alone() -> Reply:

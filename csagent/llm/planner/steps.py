@@ -9,6 +9,8 @@ from csagent.llm.planner.transcript import WRITES, Turn, orders_in_focus, turns
 from csagent.llm.types import Prompt, Reply
 
 MAX_QUESTIONS = 3
+# Rules make little of more than this, and reading it would hold up other customers' turns.
+MAX_CHARACTERS = 1000
 ABOUT_ORDERS = EVENTS | {"track", "look", "order"}
 # Without one of these, words from a customer in the queue are details for staff.
 ASKING = {"ask", "track", "look", "human", "thanks"}
@@ -24,6 +26,8 @@ def _next_step(turn: Turn, earlier: list[Turn], is_queued: bool) -> Reply:
     # Also when it was the model that wrote, before it went down: a write is never made again.
     if turn.called(*WRITES, "transfer_to_human"):
         return replies.outcome(turn)
+    if len(turn.text) > MAX_CHARACTERS:
+        return replies.noted() if is_queued else replies.too_long()
     questions, rest = general_questions(turn.text, timezone.localdate())
     request, numbers = _understand(rest, earlier)
     if is_queued and request.words and not (questions or request.writes or request.kinds & ASKING):

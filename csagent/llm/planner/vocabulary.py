@@ -12,7 +12,7 @@ WORDS = {
         "check|look up|look|show|list|find|see|status|details|cancelled|canceled|refunded|查询|查看|查|看|"
         "状态|详情|哪些|进度|到账|退了?"
     ),
-    "look money": "my refund|refund status|我的退款|退款进度|退款状态|退款到哪",
+    "look money": "my refund|refund status|我的退款|退款进度|退款状态|退款到哪|退款没到|退款还没|没收到退款",
     "order": "order|orders|purchase|purchases|bought|ordered|订单号|订单|单子|单号|单|买",
     "watch": "keep an eye|watch|monitor|盯着|盯|关注|留意",
     "staff": (
@@ -24,8 +24,8 @@ WORDS = {
     ),
     "policy": (
         "policy|policies|returns|warranty|coupon|coupons|fee|fees|postage|shipping cost|shipping costs|"
-        "free shipping|do you ship|do you deliver|usually|政策|规则|规定|保修|优惠券|运费|邮费|包邮|手续费|"
-        "无理由|一般|通常|支持|什么快递|哪家快递"
+        "free shipping|do you ship|do you deliver|usually|return address|send my return|政策|规则|规定|"
+        "保修|优惠券|运费|邮费|包邮|手续费|无理由|一般|通常|支持|什么快递|哪家快递|退货地址"
     ),
     "human": (
         "human|person|staff|representative|agent|operator|to someone|with someone|customer service|人工|"
@@ -34,7 +34,7 @@ WORDS = {
     "thanks": "thanks|thank you|bye|thx|cheers|goodbye|谢谢|多谢|感谢|再见",
     "hello": (
         "hello|hi|hey|good morning|good afternoon|good evening|are you a bot|are you a human|are you human|"
-        "你好|您好|在吗|在不在|哈喽|客服你好|客服您好|你好客服|客服在吗"
+        "who are you|你好|您好|在吗|在不在|哈喽|客服你好|客服您好|你好客服|客服在吗|你是谁|能做什么"
     ),
     "if": (
         "if|in case|provided|providing|as long as|assuming|should it|once|on condition|如果|要是|假如|若|"
