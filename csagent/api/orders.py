@@ -1,0 +1,154 @@
+"""PUT and GET /api/orders/{number}."""
+
+from decimal import Decimal
+from hmac import compare_digest
+from typing import Any, Literal
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from ninja import NinjaAPI
+from ninja.errors import ValidationError
+from ninja.openapi.docs import DocsBase
+from ninja.security import HttpBearer
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+
+from csagent.api import loader
+from csagent.api.schema import Buyer, Incoming, OrderData, order_number
+from orders import money
+from orders.errors import Refusal
+from orders.models import Order, Refund
+from orders.numbers import order_key
+
+
+class Token(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> bool:
+        return compare_digest(token.encode(), settings.API_TOKEN.encode())
+
+
+class LocalDocs(DocsBase):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        options = {"url": self.get_openapi_url(api, kwargs), "validatorUrl": None}
+        return render(request, "api/docs.html", {"title": api.title, "options": options})
+
+
+api = NinjaAPI(title="csagent orders", version="1", auth=Token(), docs=LocalDocs(), urls_namespace="api")
+
+
+class OrderIn(OrderData):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_what_get_adds(cls, body: Any) -> Any:
+        if not isinstance(body, dict):
+            return body
+        return {name: value for name, value in body.items() if name not in ("number", "refunded", "refunds")}
+
+    @field_validator("customer")
+    @classmethod
+    def _can_be_recognised(cls, buyer: Buyer) -> Buyer:
+        if not (buyer.id or buyer.email or buyer.phone):
+            raise ValueError("Give the customer's id, email or phone, or nobody can reach the order.")
+        return buyer
+
+
+class RefundOut(BaseModel):
+    amount: Decimal
+    state: Literal["pending", "owed", "paid", "failed", "unknown"]
+
+
+class OrderOut(OrderData):
+    # For the docs alone: what is stored is answered as it is, without the checks on input.
+
+    model_config = ConfigDict(extra="ignore")
+
+    number: str
+    refunded: Decimal
+    refunds: list[RefundOut]
+
+
+class Conflict(BaseModel):
+    code: Literal["stale", "other_customer", "total", "currency", "demo_order"]
+    detail: str
+
+
+@api.put(
+    "/orders/{path:number}", response={200: OrderOut, 409: Conflict}, summary="Create or update an order"
+)
+def put_order(request: HttpRequest, number: str, order: OrderIn) -> HttpResponse:
+    """Safe to repeat. It moves no money, and no status backwards. The answer is the order as now stored."""
+    try:
+        number = order_number(number)
+    except ValueError as error:
+        raise ValidationError(
+            [{"type": "value_error", "loc": ["path", "number"], "msg": str(error)}]
+        ) from None
+    try:
+        loader.put(Incoming(number=number, order=order))
+    except Refusal as refusal:
+        return api.create_response(request, {"code": refusal.code, "detail": refusal.message}, status=409)
+    return get_order(request, number)
+
+
+@api.get("/orders/{path:number}", response=OrderOut, summary="Read an order and its refunds")
+def get_order(request: HttpRequest, number: str) -> HttpResponse:
+    """`refunded` is the sum of the refunds granted here whose money has moved."""
+    order = Order.objects.select_related("customer").filter(key=order_key(number)).first()
+    if order is None:
+        raise Http404
+    return api.create_response(request, _as_json(order), status=200)
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_big(request: HttpRequest, error: Any) -> HttpResponse:
+    detail = f"The body is over {settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes."
+    return api.create_response(request, {"detail": detail}, status=413)
+
+
+def _as_json(order: Order) -> dict[str, Any]:
+    def amount(value: Decimal) -> str:
+        # A unit price may be finer than the currency.
+        return (
+            money.plain(value, order.currency)
+            if value == money.rounded(value, order.currency)
+            else str(value)
+        )
+
+    def moment(value: Any) -> str | None:
+        return timezone.localtime(value).isoformat() if value else None
+
+    customer, refunds = order.customer, list(order.refunds.order_by("created_at"))
+    return {
+        "number": order.number,
+        "customer": {
+            "id": customer.external_id,
+            "name": customer.name,
+            "email": order.email or customer.email,
+            "phone": order.phone or customer.phone,
+        },
+        "status": order.status,
+        "currency": order.currency,
+        "total": amount(order.total),
+        "placed_at": moment(order.placed_at),
+        "updated_at": moment(order.shop_updated_at),
+        "payment": {"gateway": order.gateway, "reference": order.payment_reference},
+        "items": [
+            {"sku": i.sku, "name": i.name, "quantity": i.quantity, "unit_price": amount(i.unit_price)}
+            for i in order.items.all()
+        ],
+        "shipments": [
+            {
+                "carrier": parcel.carrier,
+                "tracking_number": parcel.tracking_number,
+                "status": parcel.status,
+                "estimated_delivery": parcel.estimated_delivery,
+                "shipped_at": moment(parcel.shipped_at),
+                "delivered_at": moment(parcel.delivered_at),
+            }
+            for parcel in order.shipments.all()
+        ],
+        "refunded_elsewhere": amount(order.refunded_elsewhere),
+        "refunded": amount(sum((r.amount for r in refunds if r.state == Refund.State.PAID), Decimal(0))),
+        "refunds": [{"amount": amount(refund.amount), "state": refund.state} for refund in refunds],
+    }
