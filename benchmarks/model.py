@@ -32,11 +32,16 @@ def step(request):
     if done < len(plan):
         for index, (name, arguments) in enumerate(plan[done]):
             call = {"index": index, "id": f"call_{uuid.uuid4().hex}", "type": "function"}
-            yield chunk({"tool_calls": [call | {"function": {"name": name, "arguments": json.dumps(arguments)}}]})
+            yield chunk(
+                {"tool_calls": [call | {"function": {"name": name, "arguments": json.dumps(arguments)}}]}
+            )
     else:
         yield from (chunk({"content": f"word{n} "}) for n in range(REPLY_CHUNKS))
     yield chunk({}, "tool_calls" if done < len(plan) else "stop")
-    yield chunk({}) | {"choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}}
+    yield chunk({}) | {
+        "choices": [],
+        "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+    }
 
 
 async def serve(reader, writer):
@@ -47,12 +52,16 @@ async def serve(reader, writer):
                 kept.clear()
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
                 continue
-            request = json.loads(await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1])))
+            request = json.loads(
+                await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
+            )
             if "kept" in request["model"]:
                 kept.append(request)
             if "slow" in request["model"]:
                 await asyncio.sleep(1)
-            writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n")
+            writer.write(
+                b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+            )
             events = [f"data: {data}\n\n".encode() for data in [*map(json.dumps, step(request)), "[DONE]"]]
             writer.write(b"".join(b"%x\r\n%s\r\n" % (len(event), event) for event in [*events, b""]))
     except (asyncio.IncompleteReadError, ConnectionError):

@@ -84,7 +84,9 @@ async def agents_sdk(client, database_url):
     agent = agents.Agent("support", instructions=INSTRUCTIONS, model=model, tools=tools)
 
     async def turn():
-        run = agents.Runner.run_streamed(agent, REQUEST, session=SQLAlchemySession(uuid.uuid4().hex, engine=engine))
+        run = agents.Runner.run_streamed(
+            agent, REQUEST, session=SQLAlchemySession(uuid.uuid4().hex, engine=engine)
+        )
         async for _ in run.stream_events():
             pass
         return run.final_output

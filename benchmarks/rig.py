@@ -1,4 +1,4 @@
-"""What the benchmarks share: the product on PostgreSQL and Redis of its own, and customers on real sockets."""
+"""What the benchmarks share: the product on its own PostgreSQL and Redis, and customers on sockets."""
 
 import asyncio
 import json
@@ -29,7 +29,7 @@ parcels = [specs.ParcelSpec("in_transit", day(2))]
 placed = timezone.now() - timedelta(days=2)
 for start in range({first}, {last}, 1000):
     batch = [
-        specs.OrderSpec(f"B{{n}}", f"b{{n // {each} * {each}}}", "shipped", placed, {{"headphones": 1}}, parcels)
+        specs.OrderSpec(f"B{{n}}", f"b{{n // {each} * {each}}}", "shipped", placed, {{"lamp": 1}}, parcels)
         for n in range(start, min(start + 1000, {last}))
     ]
     specs.create(batch, {{spec.customer: "Li Lei" for spec in batch}})
@@ -42,7 +42,9 @@ def request_for(order):
 
 
 def spread(values, unit="ms", places=0):
-    low, middle, high = (f"{value:.{places}f}" for value in (min(values), statistics.median(values), max(values)))
+    low, middle, high = (
+        f"{value:.{places}f}" for value in (min(values), statistics.median(values), max(values))
+    )
     return f"{middle} {unit} ({low}–{high})"
 
 
@@ -80,7 +82,11 @@ class Rig:
         self.seeded = 0
 
     def start(self):
-        self.worker, self.beat, self.web = self.deployment.worker(), self.deployment.beat(), self.deployment.web()
+        self.worker, self.beat, self.web = (
+            self.deployment.worker(),
+            self.deployment.beat(),
+            self.deployment.web(),
+        )
 
     def model_requests(self):
         return json.load(direct.open(self.model_url))
@@ -105,7 +111,9 @@ class Rig:
 
     def settle(self):
         """Wait for the work that follows a turn, so that its CPU is counted."""
-        eventually(lambda: not self.sql("SELECT count(*) FROM conversations_conversation WHERE NOT is_digested"), 90)
+        eventually(
+            lambda: not self.sql("SELECT count(*) FROM conversations_conversation WHERE NOT is_digested"), 90
+        )
 
 
 @contextmanager
@@ -127,14 +135,17 @@ class Shopper:
     async def turn(self, order):
         """The seconds to the reply's first token, and to the turn's end."""
         started, first_token, receipt = time.perf_counter(), None, None
-        await self.socket.send(json.dumps({"type": "message", "id": str(uuid.uuid4()), "text": request_for(order)}))
+        await self.socket.send(
+            json.dumps({"type": "message", "id": str(uuid.uuid4()), "text": request_for(order)})
+        )
         async with asyncio.timeout(240):
             while True:
                 frame = json.loads(await self.socket.recv())
                 if "seq" in frame:
                     self.seq += 1
                     assert frame["seq"] == self.seq, frame
-                assert frame["type"] != "error" and not frame.get("fallback"), frame
+                assert frame["type"] != "error", frame
+                assert not frame.get("fallback"), frame
                 if frame["type"] == "delta" or frame.get("role") == "assistant":
                     first_token = first_token or time.perf_counter() - started
                 receipt = frame.get("refund_state", receipt)

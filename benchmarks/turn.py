@@ -24,7 +24,9 @@ def start_peer(shop, name):
     python = ROOT / ".venv-peers/bin/python"
     command = [python, "-W", "ignore", "-m", "benchmarks.peers", name, shop.model_url, shop.postgres.url]
     quiet = {"LANGSMITH_TRACING": "false", "NO_PROXY": "127.0.0.1"}
-    peer = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT, env=quiet)
+    peer = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT, env=quiet
+    )
     shop.deployment.processes.append(peer)
     return peer
 
@@ -45,17 +47,22 @@ def run_ours(shop, turns):
 
 def chart(results):
     rows, scale = [], 380 / max(max(values) for values in results.values())
-    for place, (name, values) in enumerate(sorted(results.items(), key=lambda row: statistics.median(row[1]))):
+    for place, (name, values) in enumerate(
+        sorted(results.items(), key=lambda row: statistics.median(row[1]))
+    ):
         y, middle = 44 + 32 * place, statistics.median(values)
+        low, high = 250 + min(values) * scale, 250 + max(values) * scale
         rows.append(
             f'<text x="240" y="{y + 15}" text-anchor="end">{name}</text>'
             f'<rect x="250" y="{y}" width="{middle * scale:.0f}" height="22" rx="3" '
             f'fill="{"#0f6b5c" if name == OURS else "#b9bfbc"}"/>'
-            f'<path d="M{250 + min(values) * scale:.0f} {y + 11}H{250 + max(values) * scale:.0f}" stroke="#000"/>'
-            f'<text x="{258 + max(values) * scale:.0f}" y="{y + 15}">{middle:.0f} ms</text>'
+            f'<path d="M{low:.0f} {y + 11}H{high:.0f}" stroke="#000"/>'
+            f'<text x="{high + 8:.0f}" y="{y + 15}">{middle:.0f} ms</text>'
         )
     title = '<text x="16" y="26" font-weight="bold">CPU for one turn: median and range</text>'
-    opening = '<svg xmlns="http://www.w3.org/2000/svg" width="700" height="216" font-family="sans-serif" font-size="14">'
+    opening = (
+        '<svg xmlns="http://www.w3.org/2000/svg" width="700" height="216" style="font: 14px sans-serif">'
+    )
     return "\n".join([opening, '<rect width="700" height="216" fill="#fff"/>', title, *rows, "</svg>\n"])
 
 

@@ -98,8 +98,10 @@ LOGIN_REDIRECT_URL = "admin:index"
 
 DATABASE_URL = env.str("DATABASE_URL", "")
 REDIS_URL = env.str("REDIS_URL", "")
-DATABASE_THREADS = 8
-WORKER_THREADS = 16
+DATABASE_THREADS = 4
+DATABASE_CONNECTIONS = 12
+# A thread that waits on an outside service holds no connection, so there can be many. SQLite has one writer.
+WORKER_THREADS = 256 if DATABASE_URL.startswith("postgres") else 32
 
 database: dict[str, Any] = (
     env.db_url_config(DATABASE_URL)
@@ -115,8 +117,9 @@ if database["ENGINE"].endswith("sqlite3"):
     }
     database["CONN_MAX_AGE"] = None
 else:
-    pool = {"min_size": 2, "max_size": DATABASE_THREADS + WORKER_THREADS, "timeout": 10}
-    database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {}), "pool": pool}
+    pool = {"min_size": 2, "max_size": DATABASE_CONNECTIONS, "timeout": 20}
+    prepared = {"server_side_binding": True, "prepare_threshold": 2}
+    database["OPTIONS"] = {"connect_timeout": 5, **prepared, **database.get("OPTIONS", {}), "pool": pool}
     database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -137,7 +140,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_POOL = "threads"
 CELERY_WORKER_CONCURRENCY = WORKER_THREADS
-CELERY_WORKER_PREFETCH_MULTIPLIER = 8
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE: dict[str, Any] = {
     "actions": {"task": "csagent.actions.tasks.sweep", "schedule": 5, "options": {"expires": 30}},

@@ -7,9 +7,10 @@ from datetime import date, datetime
 from django.db import transaction
 from django.utils import timezone
 
+from csagent import rows
 from logistics import carriers, news
 from logistics.carriers.base import CarrierError, Recaller, Update
-from logistics.models import Shipment
+from logistics.models import Shipment, TrackingEvent
 from logistics.signals import tracking_changed
 from orders.models import Order
 from orders.services import audit, lock_order, set_status
@@ -25,12 +26,13 @@ REFRESH_SECONDS = 10
 def refresh(order_id: int) -> bool:
     """Bring the order's parcels up to date. False if a carrier did not answer."""
     answered, deadline = True, time.monotonic() + REFRESH_SECONDS
-    for shipment in Shipment.objects.filter(order_id=order_id).order_by("checked_at"):
+    for shipment in sorted(rows.find(Shipment, order=order_id), key=lambda parcel: parcel.checked_at):
         carrier = carriers.for_name(shipment.carrier)
         if carrier is None or shipment.has_arrived:
             continue
         if time.monotonic() > deadline:
             return False
+        rows.release_connection()
         try:
             update = carrier.track(shipment)
         except CarrierError as error:
@@ -40,7 +42,8 @@ def refresh(order_id: int) -> bool:
         if update:
             _merge(shipment, update)
         else:
-            Shipment.objects.filter(pk=shipment.pk).update(checked_at=timezone.now())
+            shipment.checked_at = timezone.now()
+            rows.save(shipment, "checked_at")
     return answered
 
 
@@ -52,14 +55,15 @@ def can_recall(shipment: Shipment) -> bool:
 def recall(shipment: Shipment) -> bool:
     """Whether the parcel is now coming back. Raises CarrierError if that is not known."""
     carrier = carriers.for_name(shipment.carrier)
+    rows.release_connection()
     if not isinstance(carrier, Recaller) or not can_recall(shipment) or not carrier.recall(shipment):
         return False
     with transaction.atomic():
-        lock_order(shipment.order_id)
-        shipment.refresh_from_db()
+        order = lock_order(shipment.order_id)
+        rows.reload(shipment)
         if shipment.status == Status.DELIVERED:  # While we were asking.
             return False
-        record(shipment, Update(Status.RETURNING), f"carrier:{shipment.carrier}")
+        _record(order, shipment, Update(Status.RETURNING), f"carrier:{shipment.carrier}")
     return True
 
 
@@ -67,12 +71,14 @@ def recall(shipment: Shipment) -> bool:
 def record(shipment: Shipment, update: Update, actor: str) -> None:
     """Store one piece of news as it is given. Staff correct a parcel with it, so it may go backwards."""
     order = lock_order(shipment.order_id)
-    now = timezone.now()
-    shipment.refresh_from_db()
-    shipment.checked_at = now
-    shipment.events.create(
-        at=now, status=update.status, description=update.description, location=update.location
-    )
+    rows.reload(shipment)
+    _record(order, shipment, update, actor)
+
+
+def _record(order: Order, shipment: Shipment, update: Update, actor: str) -> None:
+    shipment.checked_at = now = timezone.now()
+    words = {"description": update.description, "location": update.location}
+    rows.insert(TrackingEvent(shipment=shipment, at=now, status=update.status, **words))
     _move(order, shipment, update.status, update.estimated_delivery, actor, [now])
 
 
@@ -103,7 +109,7 @@ def _move(
     if status != Status.PENDING:
         shipment.shipped_at = shipment.shipped_at or min(seen)
     shipment.delivered_at = (shipment.delivered_at or max(seen)) if status == Status.DELIVERED else None
-    shipment.save()
+    rows.save(shipment)
     audit(
         order,
         actor,
@@ -112,7 +118,7 @@ def _move(
         estimated_delivery=str(estimate or ""),
     )
     if order.status in (Order.Status.PAID, Order.Status.SHIPPED):
-        statuses = set(order.shipments.values_list("status", flat=True))
+        statuses = {parcel.status for parcel in rows.find(Shipment, order=order.pk)}
         if statuses == {Status.DELIVERED}:
             set_status(order, Order.Status.DELIVERED, actor)
         elif statuses != {Status.PENDING}:

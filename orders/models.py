@@ -9,6 +9,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from csagent import rows
 from orders import money
 from orders.numbers import order_key
 
@@ -199,6 +200,9 @@ class ShopPolicy(models.Model):
         help_text=_("The money returned in a day without staff, by cancellations and refunds together."),
     )
     shop_daily_cap = money_field(_("daily cap for the shop"), default=Decimal(20000))
+    # What has counted against the shop's cap on that day, so that a busy day is never added up again.
+    spent = money_field("spent", default=Decimal(0), editable=False)
+    spent_on = models.DateField(null=True, editable=False)
     return_address = models.TextField(
         _("return address"), blank=True, help_text=_("Shown to a customer who is asked to send goods back.")
     )
@@ -220,8 +224,14 @@ class ShopPolicy(models.Model):
 
     @classmethod
     def current(cls, *, lock: bool = False) -> "ShopPolicy":
-        rows = cls.objects.select_for_update() if lock else cls.objects.all()
-        return rows.get_or_create(is_demo=settings.DEMO, defaults=DEMO_POLICY if settings.DEMO else {})[0]
+        for policy in rows.find(cls, is_demo=settings.DEMO, lock=lock):
+            return policy
+        cls.objects.get_or_create(is_demo=settings.DEMO, defaults=DEMO_POLICY if settings.DEMO else {})
+        return cls.current(lock=lock)
+
+    @property
+    def spent_today(self) -> Decimal:
+        return self.spent if self.spent_on == timezone.localdate() else Decimal(0)
 
 
 DEMO_POLICY = {

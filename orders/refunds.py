@@ -7,14 +7,15 @@ from decimal import Decimal
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from csagent import rows
 from orders import gateways, money
 from orders.errors import Refusal
 from orders.gateways.base import GatewayError, Outcome
-from orders.models import Order, Refund
+from orders.models import Order, OrderItem, Refund
 from orders.pricing import Line
 from orders.services import audit, lock_order, set_status
 from orders.signals import refund_changed
@@ -32,13 +33,13 @@ LINGERING = timedelta(minutes=15)
 def grant(order: Order, amount: Decimal, lines: Sequence[Line], actor: str) -> Refund:
     """Reserve the amount and the items. The caller holds the order's lock."""
     order.granted += amount
-    order.save(update_fields=["granted"])
-    for line in lines:
-        order.items.filter(line=line["line"]).update(
-            refunded_quantity=F("refunded_quantity") + line["quantity"]
-        )
+    rows.save(order, "granted")
+    units = {line["line"]: line["quantity"] for line in lines}
+    for item in rows.find(OrderItem, order=order.pk, line__in=units):
+        item.refunded_quantity += units[item.line]
+        rows.save(item, "refunded_quantity")
     automatic = gateways.for_name(order.gateway) is not None
-    refund = Refund.objects.create(
+    refund = Refund(
         order=order,
         amount=amount,
         currency=order.currency,
@@ -48,6 +49,7 @@ def grant(order: Order, amount: Decimal, lines: Sequence[Line], actor: str) -> R
         state=State.PENDING if automatic else State.OWED,
         due_at=timezone.now() if automatic else None,
     )
+    rows.insert(refund)
     audit(order, actor, "refund.granted", refund=str(refund.id), amount=money.plain(amount, order.currency))
     return refund
 
@@ -55,10 +57,12 @@ def grant(order: Order, amount: Decimal, lines: Sequence[Line], actor: str) -> R
 def pay(refund_id: UUID) -> None:
     """Ask the gateway to pay, or find out what became of an earlier try. Safe to call at any time."""
     now = timezone.now()
-    due = Refund.objects.filter(pk=refund_id, state__in=UNSETTLED, due_at__lte=now)
-    if not due.update(due_at=now + CLAIM, attempts=F("attempts") + 1):
+    refund = rows.get(Refund, pk=refund_id)
+    refund.due_at, refund.attempts = now + CLAIM, refund.attempts + 1
+    unclaimed = {"state__in": UNSETTLED, "due_at__lte": now, "attempts": refund.attempts - 1}
+    if not rows.save(refund, "due_at", "attempts", **unclaimed):
         return
-    refund = Refund.objects.get(pk=refund_id)
+    rows.release_connection()
     try:
         outcome = _ask_gateway(refund)
     except GatewayError as error:
@@ -66,7 +70,7 @@ def pay(refund_id: UUID) -> None:
         outcome = Outcome(State.UNKNOWN, refund.reference, str(error))
     with transaction.atomic():
         order = lock_order(refund.order_id)
-        refund.refresh_from_db()
+        rows.reload(refund)
         if refund.state in UNSETTLED:
             _record(order, refund, outcome, f"gateway:{refund.gateway}")
 
@@ -98,7 +102,7 @@ def _record(order: Order, refund: Refund, outcome: Outcome, actor: str) -> None:
     refund.state, refund.reference, refund.error = outcome.state, outcome.reference, outcome.error
     refund.due_at = next_try(refund.created_at) if refund.state in UNSETTLED else None
     refund.paid_at = now if refund.state == State.PAID else None
-    refund.save()
+    rows.save(refund, "state", "reference", "error", "due_at", "paid_at")
     if not changed:
         return
     audit(order, actor, f"refund.{refund.state}", refund=str(refund.id), reference=refund.reference)

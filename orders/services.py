@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from csagent import rows
 from orders.models import AuditEntry, Order
 
 
 def lock_order(order_id: int) -> Order:
-    return Order.objects.select_for_update(no_key=True).get(pk=order_id)
+    return rows.get(Order, pk=order_id, lock=True)
 
 
 def audit(order: Order | None, actor: str, change: str, **detail: Any) -> None:
-    AuditEntry.objects.create(order=order, actor=actor, change=change, detail=detail)
+    rows.insert(AuditEntry(order=order, actor=actor, change=change, detail=detail))
 
 
 def set_status(order: Order, status: str, actor: str) -> None:
@@ -18,4 +19,4 @@ def set_status(order: Order, status: str, actor: str) -> None:
         return
     audit(order, actor, f"order.{status}", was=order.status)
     order.status = status
-    order.save(update_fields=["status"])
+    rows.save(order, "status")

@@ -10,6 +10,7 @@ from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 from standardwebhooks import Webhook
 
+from csagent import rows
 from orders.models import Order
 
 TIMEOUT_SECONDS = 10
@@ -41,6 +42,7 @@ def ask(request_id: UUID, kind: str, order: Order, **details: Any) -> Answer:
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(settings.SHOP_SECRET).sign(str(request_id), now, body),
     }
+    rows.release_connection()
     try:
         response = httpx2.post(settings.SHOP_URL, content=body, headers=headers, timeout=TIMEOUT_SECONDS)
         if not response.is_success:

@@ -7,19 +7,17 @@ from decimal import Decimal
 
 import pytest
 from django.db import IntegrityError
-from django.db.models import Sum
 from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from csagent.actions.models import Action
 from orders import money, refunds
 from orders.models import Order, OrderItem, Refund, ShopPolicy
 from orders.pricing import Remainder, price
 from tests.support import eventually
 from tests.support.desk import command
 from tests.support.model import says, uses
-from tests.support.shop import delivered, new_customer, new_order, set_policy, state_of
+from tests.support.shop import day, delivered, new_customer, new_order, parcel, set_policy, state_of
 
 
 def refund(chat, order):
@@ -124,14 +122,24 @@ def test_splitting_a_refund_evades_no_limit(chat, customer, model, limit):
 
 
 def test_customers_who_confirm_together_do_not_slip_under_the_shops_cap(connect, customer):
-    today = Action.objects.filter(automatic_at__gte=timezone.localtime().replace(hour=0, minute=0, second=0))
-    set_policy(shop_daily_cap=today.aggregate(spent=Sum("amount", default=0))["spent"] + 600)
+    set_policy(shop_daily_cap=600)
     orders = [new_order(new_customer(), "delivered") for _ in range(8)]
     chats = [connect(order.customer) for order in orders]
     cards = [chat.cards_for(f"Refund order {o.number}")[0] for chat, o in zip(chats, orders, strict=True)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda chat, card: (chat.decide(card), chat.finish()), chats, cards))
     assert Refund.objects.filter(order__in=orders).count() == 2
+
+
+def test_a_cap_counts_only_today_and_only_what_went_through(chat, customer):
+    set_policy(shop_daily_cap=300, customer_daily_cap=300, spent=300, spent_on=day(-1))
+    stuck = new_order(customer, parcels=[parcel(fault="NORECALL")])
+    assert chat.confirm(f"Cancel order {stuck.number}")["state"] == "awaiting_staff"
+    assert [refund(chat, new_order(customer, "delivered"))["state"] for _ in range(2)] == [
+        "done",
+        "awaiting_staff",
+    ]
+    assert ShopPolicy.current().spent_today == 299
 
 
 def test_read_only_takes_effect_at_once_even_on_a_card_already_shown(chat, customer):

@@ -19,7 +19,7 @@ def consent(case: Case, action: Action, how: str, actor: str) -> None:
     if not action.watch_until:
         admit(case, action, actor)
         return
-    for older in case.order.actions.filter(state=State.WATCHING):
+    for older in case.actions(State.WATCHING):
         case.move(older, State.EXPIRED, actor, _replaced(case))
     case.move(action, State.WATCHING, actor)
 
@@ -30,7 +30,8 @@ def admit(case: Case, action: Action, actor: str) -> None:
         recheck(case, action)
         if not action.decided_by:
             # Locked, so that requests from different customers can't slip under the shop's cap together.
-            action.staff_reason = _staff_reason(case, action, ShopPolicy.current(lock=True))
+            shop = ShopPolicy.current(lock=True)
+            action.staff_reason = _staff_reason(case, action, shop)
     except Refusal as refusal:
         case.move(action, State.REFUSED, actor, refusal)
         return
@@ -38,7 +39,7 @@ def admit(case: Case, action: Action, actor: str) -> None:
         if action.staff_reason:
             case.move(action, State.AWAITING_STAFF, actor)
             return
-        action.automatic_at = timezone.now()
+        policy.count(action, shop)
     elif action.staff_reason == Action.StaffReason.OVERLAP:
         case.order.refunds_may_overlap = False  # Staff have checked.
         case.order.save(update_fields=["refunds_may_overlap"])
@@ -63,14 +64,14 @@ def require_writable(shop: ShopPolicy) -> None:
 
 
 def require_idle(case: Case, action: Action) -> None:
-    if case.order.actions.filter(state=State.RUNNING).exclude(pk=action.pk).exists():
+    if any(other != action for other in case.actions(State.RUNNING)):
         text = _("Another request for order %(order)s is under way. Please try again in a moment.")
         raise Refusal("busy", text % {"order": case.order})
 
 
 def make_room(case: Case, action: Action) -> None:
     """An order has one card at most, and it would no longer be true."""
-    for card in case.order.actions.filter(state=State.PROPOSED).exclude(pk=action.pk):
+    for card in set(case.actions(State.PROPOSED)) - {action}:
         case.move(card, State.EXPIRED, "system", _replaced(case))
 
 

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from csagent import rows
 from csagent.actions import admission, policy
 from csagent.actions.case import Case, case_of
 from csagent.actions.models import Action
@@ -67,7 +68,7 @@ def _next_step(case: Case, action: Action) -> Callable[[], bool] | None:
         if action.amount:
             action.refund = refunds.grant(order, action.amount, action.lines, actor)
         set_status(order, Order.Status.CANCELLED, actor)
-    action.save(update_fields=["under_way", "refund", "evidence", "shop_answer", "shop_asked_at"])
+    rows.save(action, "under_way", "refund", "evidence", "shop_answer", "shop_asked_at")
     return step
 
 

@@ -9,7 +9,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone, translation
 
-from csagent.actions import cards, conditions
+from csagent import rows
+from csagent.actions import cards, conditions, policy
 from csagent.actions.models import Action
 from csagent.actions.wording import describe
 from csagent.conversations.journal import Journal, epoch, journal
@@ -41,7 +42,10 @@ class Case:
 
     @cached_property
     def parcels(self) -> list[Shipment]:
-        return list(self.order.shipments.all())
+        return rows.find(Shipment, order=self.order.pk)
+
+    def actions(self, *states: str) -> list[Action]:
+        return rows.find(Action, order=self.order.pk, state__in=states)
 
     def book(self, conversation_id: UUID) -> Journal:
         if conversation_id not in self._books:
@@ -59,9 +63,9 @@ class Case:
         action.code, action.explanation = (why.code, why.message) if why else ("", "")
         action.due_at = timezone.now() + DUE_IN[state] if state in DUE_IN else None
         if state not in (State.RUNNING, State.DONE):
-            action.automatic_at = None
+            policy.uncount(action)
         action.staff_are_told = state != State.AWAITING_STAFF
-        action.save()
+        (rows.insert if action._state.adding else rows.save)(action)
         audit(
             self.order,
             actor,
@@ -118,7 +122,7 @@ def _hold(book: Journal, key: str, action: Action, shown_seq: int) -> None:
 def open_case(customer_id: int, order_id: int) -> Iterator[Case]:
     with transaction.atomic(), ExitStack() as stack:
         # Whoever takes more than one lock takes this one first, so the order of the others can't deadlock.
-        list(Customer.objects.select_for_update(no_key=True).filter(pk=customer_id).values_list("pk"))
+        rows.find(Customer, pk=customer_id, lock=True)
         yield Case(lock_order(order_id), stack)
 
 
@@ -126,7 +130,8 @@ def open_case(customer_id: int, order_id: int) -> Iterator[Case]:
 def case_of(action: Action) -> Iterator[Case]:
     """Open the action's case, and read the action again under its locks."""
     with open_case(action.customer_id, action.order_id) as case:
-        action.refresh_from_db()
+        rows.reload(action)
+        action.order = case.order
         language = case.book(action.conversation_id).conversation.language if action.conversation_id else "en"
         with translation.override(language):
             yield case

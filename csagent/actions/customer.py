@@ -5,10 +5,13 @@ import unicodedata
 from contextlib import suppress
 from uuid import UUID
 
+from django.utils import translation
+
+from csagent import rows
 from csagent.actions import admission, cards, policy
 from csagent.actions.case import Case, case_of
 from csagent.actions.models import Action
-from csagent.conversations.journal import Journal
+from csagent.conversations.journal import journal
 from csagent.conversations.models import Conversation
 from orders.errors import Refusal
 from orders.models import ShopPolicy
@@ -91,11 +94,12 @@ def vouch_for_guest(conversation: Conversation) -> None:
                     admission.admit(case, action, action.actor)
 
 
-def show_open_requests(book: Journal, customer_id: int) -> None:
+def show_open_requests(conversation: Conversation) -> None:
     """A new conversation starts with the cards that the customer may still want to withdraw."""
-    waiting = Action.objects.filter(customer_id=customer_id, state__in=[State.WATCHING, State.AWAITING_STAFF])
-    for action in waiting.select_related("order").order_by("created_at"):
-        book.add("action", cards.as_frame(action))
+    states = [State.WATCHING, State.AWAITING_STAFF]
+    for action in reversed(rows.find(Action, customer=conversation.customer_id, state__in=states)):
+        with journal(conversation.pk) as book, translation.override(conversation.language):
+            conversation.last_seq = book.add("action", cards.as_frame(action)).seq
 
 
 def _card_just_asked(conversation: Conversation, seen_seq: int | None) -> str | None:

@@ -4,13 +4,14 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
 from django.utils import timezone
 
+from csagent import rows
 from csagent.actions import cancellation
 from csagent.actions.case import case_of
 from csagent.actions.models import Action
 from orders import refunds
+from orders.models import Refund
 
 State = Action.State
 
@@ -19,17 +20,17 @@ CLAIM = timedelta(seconds=25)
 
 def run(action_id: UUID | str) -> None:
     now = timezone.now()
-    due = Action.objects.filter(pk=action_id, state=State.RUNNING, due_at__lte=now)
-    if not due.update(due_at=now + CLAIM, attempts=F("attempts") + 1):
+    action = rows.get(Action, pk=action_id)
+    action.due_at, action.attempts = now + CLAIM, action.attempts + 1
+    if not rows.save(action, "due_at", "attempts", state=State.RUNNING, due_at__lte=now):
         return
-    action = Action.objects.get(pk=action_id)
     if action.tool == Action.Tool.CANCEL and not cancellation.run(action):
         return
     if action.refund_id:
         refunds.pay(action.refund_id)
     with case_of(action) as case:
         if action.state == State.RUNNING:
-            action.refund_state = action.refund.state if action.refund else ""
+            action.refund_state = rows.get(Refund, pk=action.refund_id).state if action.refund_id else ""
             case.move(action, State.DONE, "system")
 
 
@@ -43,5 +44,5 @@ def report_refund(action: Action) -> None:
 
 
 def on_refund_changed(refund_id: UUID, **signal: Any) -> None:
-    for action in Action.objects.filter(refund_id=refund_id, state=State.DONE):
+    for action in rows.find(Action, refund=refund_id, state=State.DONE):
         report_refund(action)

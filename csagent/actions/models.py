@@ -5,8 +5,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from csagent import rows
 from orders import money
-from orders.models import money_field
+from orders.models import Customer, money_field
 
 
 class Action(models.Model):
@@ -57,7 +58,9 @@ class Action(models.Model):
     conversation = models.ForeignKey(
         "conversations.Conversation", models.SET_NULL, null=True, verbose_name=_("conversation")
     )
-    customer = models.ForeignKey("orders.Customer", models.CASCADE, verbose_name=_("customer"))
+    customer = models.ForeignKey(
+        "orders.Customer", models.CASCADE, db_index=False, verbose_name=_("customer")
+    )
     order = models.ForeignKey("orders.Order", models.CASCADE, related_name="actions", verbose_name=_("order"))
 
     asker = models.CharField(_("asked by"), max_length=16, choices=Asker, default=Asker.CUSTOMER)
@@ -89,7 +92,7 @@ class Action(models.Model):
     return_tracking = models.CharField(_("return tracking number"), max_length=100, blank=True)
 
     # When it was let through without staff. The daily caps add these up.
-    automatic_at = models.DateTimeField(null=True, db_index=True)
+    automatic_at = models.DateTimeField(null=True)
     # The shop or a carrier may have acted on it, so there is no going back.
     under_way = models.BooleanField(default=False)
     # The shop's answer to a cancellation: "unknown" from when it is first asked, then "pending" or "done".
@@ -108,6 +111,8 @@ class Action(models.Model):
     class Meta:
         verbose_name = _("request")
         verbose_name_plural = _("requests")
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["customer", "automatic_at"])]
         constraints = [
             models.UniqueConstraint(
                 name="one_live_action_an_order",
@@ -126,7 +131,9 @@ class Action(models.Model):
     @property
     def actor(self) -> str:
         """Who asked, as the audit log names them."""
-        return f"customer:{self.customer.external_id}" if self.asker == self.Asker.CUSTOMER else self.asker
+        if self.asker != self.Asker.CUSTOMER:
+            return self.asker
+        return f"customer:{rows.get(Customer, pk=self.customer_id).external_id}"
 
     @property
     def waits_for_shop(self) -> bool:

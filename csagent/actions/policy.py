@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime, time
 
 from django.conf import settings
-from django.db.models import Q, Sum
+from django.db.models import F
 from django.utils import timezone
 
+from csagent import rows
 from csagent.actions.models import Action
 from logistics.models import Shipment
 from logistics.services import can_recall
@@ -53,10 +54,23 @@ def _for_caps(action: Action, policy: ShopPolicy) -> str:
     if not action.amount:
         return ""
     midnight = timezone.make_aware(datetime.combine(timezone.localdate(), time.min))
-    today = Action.objects.filter(automatic_at__gte=midnight).aggregate(
-        shop=Sum("amount", default=0),
-        own=Sum("amount", default=0, filter=Q(customer_id=action.customer_id)),
-    )
-    if today["own"] + action.amount > policy.customer_daily_cap:
+    own = rows.find(Action, customer=action.customer_id, automatic_at__gte=midnight)
+    if sum(earlier.amount for earlier in own) + action.amount > policy.customer_daily_cap:
         return Reason.CUSTOMER_CAP
-    return Reason.SHOP_CAP if today["shop"] + action.amount > policy.shop_daily_cap else ""
+    return Reason.SHOP_CAP if policy.spent_today + action.amount > policy.shop_daily_cap else ""
+
+
+def count(action: Action, policy: ShopPolicy) -> None:
+    """Count it against the daily caps. The caller holds the policy's lock."""
+    action.automatic_at = timezone.now()
+    policy.spent, policy.spent_on = policy.spent_today + action.amount, timezone.localdate()
+    rows.save(policy, "spent", "spent_on")
+
+
+def uncount(action: Action) -> None:
+    if action.automatic_at:
+        that_day = ShopPolicy.objects.filter(
+            is_demo=settings.DEMO, spent_on=timezone.localdate(action.automatic_at)
+        )
+        that_day.update(spent=F("spent") - action.amount)
+        action.automatic_at = None

@@ -7,6 +7,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from csagent import rows
 from csagent.actions import admission, cards, conditions, policy, terms
 from csagent.actions.case import Case, attach, open_case
 from csagent.actions.models import Action
@@ -42,7 +43,7 @@ def propose(context: Context, order: Order, request: Request, reason: str) -> No
         call = book.calls.get(context.call)
         if call is None or "hold" in call:
             return  # Out of time, taken over by staff, or delivered twice.
-        actions = list(case.order.actions.order_by("-created_at")[:50])
+        actions = rows.find(Action, order=order.pk, limit=50)
         if earlier := _same_request(actions, book, request):
             _repeat(case, book, context.call, earlier)
             return

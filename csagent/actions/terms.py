@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from django.utils.translation import gettext as _
 
+from csagent import rows
 from csagent.actions.models import Action
 from orders.errors import Refusal
 from orders.models import Order, OrderItem
@@ -26,7 +27,7 @@ def of_cancellation(order: Order) -> Terms:
     if order.status == Status.DELIVERED:
         text = _("Order %(order)s has been delivered, so it can't be cancelled. It can be refunded instead.")
         raise Refusal("delivered", text % {"order": order})
-    items = list(order.items.all())
+    items = rows.find(OrderItem, order=order.pk)
     return Terms(_lines(items, {i.line: i.quantity - i.refunded_quantity for i in items}), order.balance)
 
 
@@ -36,7 +37,7 @@ def of_refund(order: Order, wanted: Mapping[int, int], *, other_than: Action | N
     if order.status != Status.DELIVERED:
         text = _("Order %(order)s has not been delivered. Cancel it instead, and any payment is returned.")
         raise Refusal("not_delivered", text % {"order": order})
-    items = list(order.items.all())
+    items = rows.find(OrderItem, order=order.pk)
     left = _unclaimed(order, items, other_than)
     if left.amount <= 0:
         text = _("All of order %(order)s is already refunded, or has a refund under way. Nothing is left.")

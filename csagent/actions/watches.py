@@ -7,6 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from csagent import rows
 from csagent.actions import admission, conditions, terms
 from csagent.actions.case import Case, case_of
 from csagent.actions.models import Action
@@ -63,7 +64,7 @@ def _reason_to_end(case: Case, action: Action) -> Refusal | None:
 
 
 def on_tracking_changed(order_id: int, **signal: Any) -> None:
-    watching = Action.objects.filter(order_id=order_id, state=State.WATCHING)
-    if watching.update(due_at=timezone.now()):
-        for action_id in watching.values_list("pk", flat=True):
-            enqueue("csagent.actions.tasks.check_watch", str(action_id))
+    for action in rows.find(Action, order=order_id, state=State.WATCHING):
+        action.due_at = timezone.now()
+        if rows.save(action, "due_at", state=State.WATCHING):
+            enqueue("csagent.actions.tasks.check_watch", str(action.pk))

@@ -10,6 +10,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import translation
 from pydantic_core import to_jsonable_python
 
+from csagent import rows
 from csagent.agent.history import call_key
 from csagent.agent.registry import TOOLS, Context, ToolError
 from csagent.background import enqueue
@@ -51,11 +52,11 @@ def start(book: Journal, step_seq: int, calls: Sequence[Call]) -> list[str]:
 
 
 def execute(conversation_id: UUID | str, key: str, *, wake: bool = True) -> None:
-    conversation = Conversation.objects.select_related("customer").filter(pk=conversation_id).first()
+    conversation = next(iter(rows.find(Conversation, pk=conversation_id)), None)
     call = conversation.open_calls.get(key) if conversation else None
     if conversation is None or call is None or "hold" in call:
         return
-    customer = conversation.customer.external_id if conversation.customer else None
+    customer = conversation.customer_subject
     context = Context(customer, conversation.language, conversation.pk, key, conversation.guest_order_id)
     with translation.override(conversation.language):
         result = _run(call["name"], call["arguments"], context)
@@ -93,6 +94,8 @@ def _run(name: str, arguments: str, context: Context) -> Any:
     try:
         if name not in TOOLS:
             raise ToolError(f"There is no such tool. The tools are: {', '.join(TOOLS)}.", "unknown_tool")
+        if TOOLS[name].slow:
+            rows.release_connection()
         result = TOOLS[name].run(context, arguments)
         if result is HANDLED:
             return result

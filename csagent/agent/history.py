@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from csagent import rows
 from csagent.conversations.models import Conversation, Event
 from csagent.llm.types import Message
 
@@ -19,7 +20,9 @@ HANDED_BACK = "[Shop notice] Staff have dealt with everything above. Don't trans
 
 def load(conversation: Conversation) -> list[Message]:
     since = min(conversation.asked_seq, conversation.last_seq - MAX_EVENTS)
-    events = conversation.events.filter(seq__gte=since, type__in=["message", "step", "tool", "desk"])
+    events = rows.find(
+        Event, conversation=conversation.pk, seq__gte=since, type__in=["message", "step", "tool", "desk"]
+    )
     return _trimmed(messages(events))
 
 

@@ -44,16 +44,19 @@ class Tool:
     slow: bool
     label: StrOrPromise
 
-    def run(self, context: Context, arguments: str) -> Any:
+    def validate(self, arguments: str) -> dict[str, Any]:
         given = json_object(arguments)
         if given is None:
             raise ToolError("The arguments are not a JSON object. Send them again.", "bad_arguments")
         try:
             # Models send null for an argument that they mean to leave out.
-            values = dict(self.arguments.model_validate({k: v for k, v in given.items() if v is not None}))
+            return dict(self.arguments.model_validate({k: v for k, v in given.items() if v is not None}))
         except ValidationError as error:
             faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             raise ToolError(f"Correct the arguments and call again. {faults}", "bad_arguments") from None
+
+    def run(self, context: Context, arguments: str) -> Any:
+        values = self.validate(arguments)
         if self.context_parameter:
             values[self.context_parameter] = context
         return self.function(**values)

@@ -10,10 +10,10 @@ from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError
-from django.db.models import F, Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from csagent import rows
 from csagent.agent import budget, calls, history, meters, prompt
 from csagent.agent.registry import TOOLS
 from csagent.background import run_db
@@ -44,11 +44,16 @@ class Step:
 def claim(conversation_id: uuid.UUID) -> Step | None:
     """Take the lease, if the model is next and nobody alive is asking it."""
     now, lease = timezone.now(), uuid.uuid4()
-    rows = Conversation.objects.filter(pk=conversation_id)
-    free = rows.filter(Q(lease=None) | Q(due_at__lte=now), turn=Turn.RUNNING, open_calls={})
-    if not free.update(lease=lease, runner=PROCESS, due_at=now + LEASE, attempts=F("attempts") + 1):
-        return None
-    conversation = rows.get()
+    while True:
+        conversation = rows.get(Conversation, pk=conversation_id)
+        is_held = conversation.lease and conversation.due_at and conversation.due_at > now
+        if conversation.turn != Turn.RUNNING or conversation.open_calls or is_held:
+            return None
+        as_read: Any = {"lease": conversation.lease, "last_seq": conversation.last_seq}
+        conversation.lease, conversation.runner, conversation.due_at = lease, PROCESS, now + LEASE
+        conversation.attempts += 1
+        if rows.save(conversation, "lease", "runner", "due_at", "attempts", **as_read):
+            break
     if conversation.attempts > MAX_ATTEMPTS:
         fail(conversation_id, lease, conversation.last_seq)
         return None

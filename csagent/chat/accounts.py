@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from csagent import rows
 from csagent.actions.models import Action
 from orders.customers import stand_in_id
 from orders.models import Customer
@@ -9,7 +10,8 @@ from orders.services import audit
 
 
 def sign_in(subject: str, email: str) -> Customer:
-    customer = Customer.objects.get_or_create(external_id=subject, defaults={"email": email})[0]
+    known = rows.find(Customer, external_id=subject)
+    customer = known[0] if known else Customer.objects.get_or_create(external_id=subject)[0]
     if email and email != customer.email:
         Customer.objects.filter(pk=customer.pk).update(email=email)
     if email:

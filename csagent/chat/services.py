@@ -3,9 +3,9 @@
 from uuid import UUID
 
 from django.db import transaction
-from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
+from csagent import rows
 from csagent.actions import customer as decisions
 from csagent.actions.models import Action
 from csagent.chat import frames, guests
@@ -30,12 +30,11 @@ def open_conversation(identity: Identity, hello: Hello, language: str) -> Conver
     # Guests can't be told apart, so a guest has no latest conversation.
     if hello.conversation and customer and (found := own.order_by("-created_at").first()):
         return found
-    with transaction.atomic(), translation.override(language):
-        conversation = Conversation.objects.create(customer=customer, language=language)
+    conversation = Conversation(customer=customer, language=language)
+    with transaction.atomic():
+        rows.insert(conversation)
         if customer:
-            with journal(conversation.pk) as book:
-                decisions.show_open_requests(book, customer.pk)
-            conversation = book.conversation
+            decisions.show_open_requests(conversation)
     return conversation
 
 

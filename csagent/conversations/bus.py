@@ -65,7 +65,8 @@ class Bus:
                 while True:
                     message = await layer.receive(channel)
                     if message["from"] != PROCESS:
-                        listener(message["news"])
+                        for news in message["news"]:
+                            listener(news)
             except Exception as error:
                 log.warning("Could not listen on the channel layer: %s", error)
                 await asyncio.sleep(2)
@@ -79,7 +80,8 @@ class Bus:
 
     async def _send(self, layer: Any, outbox: "asyncio.Queue[News]") -> None:
         while True:
-            news = await outbox.get()
+            news = [await outbox.get()]
+            news += [outbox.get_nowait() for _ in range(outbox.qsize())]
             try:
                 await layer.group_send(GROUP, {"type": "news", "from": PROCESS, "news": news})
             except Exception as error:

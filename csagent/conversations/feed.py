@@ -9,6 +9,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from csagent import rows
 from csagent.background import run_db
 from csagent.conversations.models import Conversation, Event
 from csagent.conversations.text import render_markdown
@@ -117,8 +118,7 @@ feeds = Feeds()
 
 
 def _stored_after(conversation: str, seq: int) -> list[Frame]:
-    events = Event.objects.filter(conversation_id=conversation, seq__gt=seq).defer("detail")
-    return [event.frame() for event in events[:PAGE]]
+    return [event.frame() for event in rows.find(Event, conversation=conversation, seq__gt=seq, limit=PAGE)]
 
 
 def _changed_since(moment: datetime) -> dict[str, int]:

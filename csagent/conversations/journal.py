@@ -9,6 +9,7 @@ from typing import Any, NotRequired, TypedDict
 from django.db import transaction
 from django.utils import timezone
 
+from csagent import rows
 from csagent.conversations.bus import PROCESS, News, bus
 from csagent.conversations.models import Conversation, Event
 from csagent.conversations.text import language_of, storable
@@ -71,7 +72,7 @@ class Journal:
         self.conversation.unseen_since = self.conversation.unseen_since or timezone.now()
 
     def has_message(self, message_id: uuid.UUID) -> bool:
-        return self.conversation.events.filter(message_id=message_id).exists()
+        return bool(rows.find(Event, conversation=self.conversation.pk, message_id=message_id))
 
     def hear(self, message_id: uuid.UUID, text: str, *, is_decision: bool = False) -> None:
         """Store a customer's message. One that decides a card is not put to the model."""
@@ -134,15 +135,17 @@ class Journal:
 def journal(conversation_id: uuid.UUID | str, *, wake: bool = True) -> Iterator[Journal]:
     """`wake=False` is for the loop itself, which carries on without being told."""
     with transaction.atomic(savepoint=False):
-        conversation = Conversation.objects.select_for_update(no_key=True).get(pk=conversation_id)
+        conversation = rows.get(Conversation, pk=conversation_id, lock=True)
+        before = {**vars(conversation), "open_calls": storable(conversation.open_calls)}  # A deep copy.
         book = Journal(conversation)
         yield book
         model_is_next = book._settle()
         if book.events:
             conversation.updated_at, conversation.is_digested = timezone.now(), False
-            Event.objects.bulk_create(book.events)
+            rows.insert(*book.events)
         conversation.open_calls = storable(book.calls)
-        conversation.save(force_update=True)
+        if changed := [name for name, value in before.items() if getattr(conversation, name) != value]:
+            rows.save(conversation, *changed)
         if book.events:
             news: News = {"conversation": str(conversation.pk), "frames": [e.frame() for e in book.events]}
             if model_is_next and wake:

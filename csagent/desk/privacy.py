@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from csagent.actions.models import Action
 from csagent.conversations.models import Conversation
+from logistics.models import Shipment, Waybill
 from orders import money, refunds
 from orders.errors import Refusal
 from orders.models import AuditEntry, Customer, Order, Refund, ShopPolicy
@@ -58,6 +59,11 @@ def erase(customer: Customer, actor: str) -> None:
         raise Refusal("open", _("This customer has an open request or an unpaid refund. Finish those first."))
     customer.orders.update(email="", phone="")
     _forget(_conversations(customer))
+    numbers = Shipment.objects.filter(order__customer=customer).values_list("tracking_number", flat=True)
+    # The rows stay, because they hold the 30-minute rule.
+    Waybill.objects.filter(number__in=["".join(n.split()).upper() for n in numbers]).update(
+        answer={}, error="Erased."
+    )
     actions.update(reason="", staff_note="")
     anonymous = f"erased:{uuid.uuid4().hex}"
     own_entries = AuditEntry.objects.filter(order__customer=customer, actor__startswith="customer:")

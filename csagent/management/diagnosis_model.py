@@ -6,12 +6,10 @@ import time
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from pydantic import ValidationError
 
 from csagent.agent import budget, prompt
-from csagent.agent.registry import TOOLS
+from csagent.agent.registry import TOOLS, ToolError
 from csagent.llm.types import Call, Message, Prompt, Reply
-from csagent.llm.wire import json_object
 from csagent.management.diagnosis import Fault
 
 ORDER = "12345"
@@ -60,11 +58,8 @@ async def _ask(messages: list[Message], when: str) -> Reply:
 
 
 def _is_valid(call: Call) -> bool:
-    given = json_object(call.arguments)
-    if call.name not in TOOLS or given is None:
-        return False
     try:
-        TOOLS[call.name].arguments.model_validate({k: v for k, v in given.items() if v is not None})
-    except ValidationError:
+        TOOLS[call.name].validate(call.arguments)
+    except (KeyError, ToolError):
         return False
     return True

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from django.db.models import QuerySet
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from csagent import rows
 from csagent.agent import Context, ToolError
 from csagent.conversations.text import storable
-from orders.models import Order
+from orders.models import Customer, Order
 from orders.numbers import order_key
 
 
@@ -26,23 +27,29 @@ OrderId = Annotated[Text, Field(description="The order number, as the customer o
 
 
 def own_orders(context: Context) -> QuerySet[Order]:
-    if context.customer is not None:
-        return Order.objects.filter(customer__external_id=context.customer)
-    if context.guest_order is not None:
-        return Order.objects.filter(pk=context.guest_order)
-    context.cards.append({"kind": "find_order"})
-    raise ToolError(
-        "The customer is not signed in. They now see a form that finds one order: ask them to fill it in, or "
-        "to sign in to the shop. Never ask for their email or phone in the chat.",
-        "sign_in",
-    )
+    _require_known(context)
+    if context.customer is None:
+        return Order.objects.filter(pk=context.guest_order or 0)
+    return Order.objects.filter(customer__external_id=context.customer)
 
 
 def own_order(context: Context, order_id: str) -> Order:
     """Another customer's order gives the same answer as one that does not exist."""
-    order = own_orders(context).filter(key=order_key(order_id[:200])).first()
-    if order is None:
+    _require_known(context)
+    for order in rows.find(Order, key=order_key(order_id[:200])):
+        if (
+            order.pk == context.guest_order
+            or rows.get(Customer, pk=order.customer_id).external_id == context.customer
+        ):
+            return order
+    raise ToolError("This customer has no such order. Check the number, or list their orders.", "not_found")
+
+
+def _require_known(context: Context) -> None:
+    if context.customer is None and context.guest_order is None:
+        context.cards.append({"kind": "find_order"})
         raise ToolError(
-            "This customer has no such order. Check the number, or list their orders.", "not_found"
+            "The customer is not signed in. They now see a form that finds one order: ask them to use it, "
+            "or to sign in to the shop. Never ask for their email or phone in the chat.",
+            "sign_in",
         )
-    return order

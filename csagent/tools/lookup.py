@@ -1,11 +1,12 @@
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal
 
-from django.db.models import Exists, OuterRef, Prefetch, prefetch_related_objects
+from django.db.models import Exists, OuterRef, prefetch_related_objects
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 from pydantic import Field
 
+from csagent import rows
 from csagent.actions.models import Action
 from csagent.actions.wording import MONEY, describe, sentences
 from csagent.agent import Context, tool
@@ -49,21 +50,23 @@ def query_order(
         if status:
             found = found.filter(status=status)
         if product.strip():
-            items = OrderItem.objects.filter(order=OuterRef("pk"), name__icontains=product.strip())
-            found = found.filter(Exists(items))
+            named = OrderItem.objects.filter(order=OuterRef("pk"), name__icontains=product.strip())
+            found = found.filter(Exists(named))
         limit = MAX_MATCHES if placed_from or placed_to or status or product else MAX_RECENT
         orders = list(found.order_by("-placed_at")[: limit + 1])
     more, orders = len(orders) > limit, orders[:limit]
 
-    open_actions = Prefetch("actions", Action.objects.filter(state__in=OPEN))
-    prefetch_related_objects(orders, "items", open_actions)
+    items = rows.find(OrderItem, order__in=[order.pk for order in orders])
+    actions = rows.find(Action, order__in=[order.pk for order in orders], state__in=OPEN)
     prefetch_related_objects([order for order in orders if order.granted], "refunds")
-    summaries = [_summary(order) for order in orders]
+    summaries = [_summary(order, items, actions) for order in orders]
     if orders:
         shown = [_card(order, summary) for order, summary in zip(orders, summaries, strict=True)]
         context.cards.append({"kind": "orders", "orders": shown})
     if len(orders) == 1:
-        summaries[0]["message"] = _message(orders[0])
+        summaries[0]["message"] = sentences(
+            status_text(orders[0]), *_notes(orders[0]), *map(describe, actions)
+        )
     return {"orders": summaries, "more": more}
 
 
@@ -71,7 +74,7 @@ def _start_of(day: date) -> datetime:
     return timezone.make_aware(datetime.combine(day, time.min))
 
 
-def _summary(order: Order) -> dict[str, Any]:
+def _summary(order: Order, items: list[OrderItem], actions: list[Action]) -> dict[str, Any]:
     """No name, phone or address: the model needs none of them."""
     summary: dict[str, Any] = {
         "order_id": order.number,
@@ -82,7 +85,8 @@ def _summary(order: Order) -> dict[str, Any]:
         "items": [
             {"line": item.line, "name": item.name, "quantity": item.quantity}
             | ({"refunded": item.refunded_quantity} if item.refunded_quantity else {})
-            for item in order.items.all()
+            for item in items
+            if item.order_id == order.pk
         ],
     }
     if order.granted:
@@ -92,8 +96,8 @@ def _summary(order: Order) -> dict[str, Any]:
         ]
     if order.refunded_elsewhere:
         summary["refunded_by_shop"] = money.plain(order.refunded_elsewhere, order.currency)
-    if actions := order.actions.all():
-        summary["open_requests"] = [{"tool": action.tool, "state": action.state} for action in actions]
+    if own := [action for action in actions if action.order_id == order.pk]:
+        summary["open_requests"] = [{"tool": action.tool, "state": action.state} for action in own]
     return summary
 
 
@@ -109,8 +113,3 @@ def _notes(order: Order) -> list[str]:
 def status_text(order: Order) -> str:
     total = money.display(order.total, order.currency)
     return str(STATUS_TEXT[order.status] % {"order": order.number, "total": total})
-
-
-def _message(order: Order) -> str:
-    requests = [describe(action) for action in order.actions.all()]
-    return sentences(status_text(order), *_notes(order), *requests)

@@ -5,12 +5,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from csagent import rows
 from csagent.actions.wording import day_text, sentences
 from csagent.agent import Context, tool
 from csagent.tools.arguments import OrderId, own_order
 from csagent.tools.lookup import status_text
 from logistics import services as logistics
-from logistics.models import Shipment
+from logistics.models import Shipment, TrackingEvent
 
 EVENTS_FOR_MODEL = 2
 EVENTS_ON_CARD = 12
@@ -23,32 +24,29 @@ def get_logistics(context: Context, order_id: OrderId) -> dict[str, Any]:
     """Ask the carrier where an order's parcels are, and when they should arrive."""
     order = own_order(context, order_id)
     answered = logistics.refresh(order.pk)
-    shipments = list(order.shipments.prefetch_related("events"))
+    shipments = rows.find(Shipment, order=order.pk)
     warning = ""
     if doubtful := [s for s in shipments if s.is_stale or not (answered or s.has_arrived)]:
         checked = timezone.localtime(min(shipment.checked_at for shipment in doubtful))
         text = _("I have no fresh news from the carrier. This was last confirmed on %(day)s at %(time)s.")
         warning = text % {"day": day_text(checked.date()), "time": f"{checked:%H:%M}"}
-    if shipments:
-        parcels = [_parcel(shipment, EVENTS_ON_CARD) for shipment in shipments]
+    if parcels := [_parcel(shipment) for shipment in shipments]:
         context.cards.append(
             {"kind": "tracking", "order_id": order.number, "parcels": parcels, "warning": warning}
         )
     return {
         "order_id": order.number,
-        "parcels": [_for_model(shipment) for shipment in shipments],
+        "parcels": [_for_model(parcel) for parcel in parcels],
         "message": sentences(status_text(order), *map(_news, shipments), warning),
     }
 
 
-def _for_model(shipment: Shipment) -> dict[str, Any]:
-    parcel = _parcel(shipment, EVENTS_FOR_MODEL)
-    for event in parcel["events"]:
-        event["text"] = PHONE.sub("…", event["text"])
-    return parcel
+def _for_model(parcel: dict[str, Any]) -> dict[str, Any]:
+    latest = parcel["events"][:EVENTS_FOR_MODEL]
+    return {**parcel, "events": [{**event, "text": PHONE.sub("…", event["text"])} for event in latest]}
 
 
-def _parcel(shipment: Shipment, events: int) -> dict[str, Any]:
+def _parcel(shipment: Shipment) -> dict[str, Any]:
     estimate = None if shipment.has_arrived else shipment.estimated_delivery
     return {
         "carrier": shipment.carrier,
@@ -62,7 +60,7 @@ def _parcel(shipment: Shipment, events: int) -> dict[str, Any]:
                 "text": event.description or event.get_status_display(),
                 "location": event.location,
             }
-            for event in shipment.events.all()[:events]
+            for event in rows.find(TrackingEvent, shipment=shipment.pk, limit=EVENTS_ON_CARD)
         ],
     }
 

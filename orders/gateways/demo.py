@@ -1,9 +1,12 @@
 """A simulated gateway. A word in the order's payment reference makes it misbehave."""
 
 import time
+from contextlib import suppress
 
 from django.conf import settings
+from django.db import IntegrityError
 
+from csagent import rows
 from orders.gateways.base import GatewayError, Outcome
 from orders.models import DemoPayout, Refund
 
@@ -13,9 +16,8 @@ class DemoGateway:
         fault = self._call(refund)
         if "DECLINE" in fault:
             return Outcome(Refund.State.FAILED, error="The demo gateway declined the refund.")
-        DemoPayout.objects.get_or_create(
-            key=refund.id, defaults={"order_id": refund.order_id, "amount": refund.amount}
-        )
+        with suppress(IntegrityError):  # The same key again.
+            rows.insert(DemoPayout(key=refund.id, order_id=refund.order_id, amount=refund.amount))
         if "LOST" in fault:
             raise GatewayError("The demo gateway's reply was lost.")
         return Outcome(

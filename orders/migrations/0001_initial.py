@@ -101,6 +101,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "spent",
+                    models.DecimalField(
+                        decimal_places=3,
+                        default=Decimal("0"),
+                        editable=False,
+                        max_digits=14,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="spent",
+                    ),
+                ),
+                ("spent_on", models.DateField(editable=False, null=True)),
+                (
                     "return_address",
                     models.TextField(
                         blank=True,

@@ -125,7 +125,7 @@ class Migration(migrations.Migration):
                     "return_tracking",
                     models.CharField(blank=True, max_length=100, verbose_name="return tracking number"),
                 ),
-                ("automatic_at", models.DateTimeField(db_index=True, null=True)),
+                ("automatic_at", models.DateTimeField(null=True)),
                 ("under_way", models.BooleanField(default=False)),
                 ("shop_answer", models.CharField(blank=True, max_length=8, verbose_name="the shop's answer")),
                 ("shop_asked_at", models.DateTimeField(null=True)),
@@ -151,6 +151,7 @@ class Migration(migrations.Migration):
                 (
                     "customer",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         to="orders.customer",
                         verbose_name="customer",
@@ -178,6 +179,10 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "request",
                 "verbose_name_plural": "requests",
+                "ordering": ["-created_at"],
+                "indexes": [
+                    models.Index(fields=["customer", "automatic_at"], name="actions_act_custome_e84f9f_idx")
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         condition=models.Q(("state__in", ["proposed", "running"])),
