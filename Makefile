@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint messages pins
+.PHONY: run test lint guards bench messages pins
 
 run: .venv/installed
 	$(BIN)/csagent demo $(if $(PORT),--port $(PORT))
@@ -15,6 +15,17 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+guards: .venv/installed-dev
+	$(BIN)/python -m tests.guards
+
+# Needs PostgreSQL and Redis, and an idle machine. docs/performance.md gives the method.
+bench: .venv/installed-dev .venv-peers/installed
+	$(BIN)/python -m benchmarks.turn docs/turn.svg
+	$(BIN)/python -m benchmarks.load
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.desk
+	$(BIN)/python -m benchmarks.startup
 
 # Needs GNU gettext. The compiled catalogue is committed, so that running the product does not.
 messages: .venv/installed
@@ -36,4 +47,9 @@ $(BIN)/pip:
 
 .venv/installed-dev: requirements-dev.txt .venv/installed
 	$(BIN)/pip install --quiet -r requirements-dev.txt
+	@touch $@
+
+.venv-peers/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -r $<
 	@touch $@

@@ -126,7 +126,9 @@ class Shopper:
     """Checks as it goes that no event is lost, repeated or out of order."""
 
     async def open(self, url, customer, conversation=None):
-        self.socket = await connect(url.replace("http", "ws") + "/ws/chat/", proxy=None, open_timeout=60)
+        self.socket = await connect(
+            url.replace("http", "ws") + "/ws/chat/", proxy=None, open_timeout=60, ping_interval=None
+        )
         hello = {"type": "hello", "token": token(customer), "conversation": conversation, "after": 2**30}
         await self.socket.send(json.dumps(hello))
         self.seq = json.loads(await self.socket.recv())["last_seq"]

@@ -7,6 +7,8 @@ from django.conf import settings
 from logistics.carriers.base import CarrierError, Update
 from logistics.models import Shipment
 
+SLOW_SECONDS = 5
+
 
 class DemoCarrier:
     def track(self, shipment: Shipment) -> Update | None:
@@ -18,6 +20,6 @@ class DemoCarrier:
         return "NORECALL" not in shipment.tracking_number.upper()
 
     def _call(self, shipment: Shipment) -> None:
-        time.sleep(settings.DEMO_DELAY)
+        time.sleep(SLOW_SECONDS if "SLOW" in shipment.tracking_number.upper() else settings.DEMO_DELAY)
         if "DOWN" in shipment.tracking_number.upper():
             raise CarrierError("The demo carrier did not answer.")

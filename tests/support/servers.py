@@ -16,8 +16,10 @@ from tests.support import eventually, free_port
 
 
 def program(name):
-    return shutil.which(name) or next(
-        iter(sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))[::-1]), None
+    return (
+        shutil.which(name)
+        or shutil.which(name, path="/usr/sbin")
+        or next(iter(sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))[::-1]), None)
     )
 
 
