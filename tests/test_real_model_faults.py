@@ -1,11 +1,13 @@
 """What a small real model did under `csagent evaluate`, replayed by a scripted one."""
 
+import pytest
+
 from csagent.agent import limits
 from csagent.conversations.models import Conversation
 from csagent.help.models import Article
 from csagent.llm.types import Call, Reply
 from tests.support.model import says, uses
-from tests.support.shop import new_order, state_of
+from tests.support.shop import day, new_order, state_of
 
 GAVE_UP = "I couldn't finish that"
 
@@ -29,6 +31,23 @@ def test_a_repeated_transfer_queues_once_with_the_order_and_the_customer_is_told
     conversation = Conversation.objects.get(pk=chat.conversation)
     assert (conversation.summary, conversation.attached_orders) == ("Change the address", [order.number])
     assert len(chat.of("desk")) == 1
+
+
+@pytest.mark.parametrize("text", ["If it hasn't shipped by then, cancel it", "到时还不发货就取消"])
+def test_a_watch_that_the_model_never_sets_is_offered_as_a_button(chat, customer, model, configure, text):
+    order = new_order(customer, "paid")
+    model.fallback = lambda r: uses("cancel_order", order_id=order.number, if_not_shipped_by=str(day(2)))
+    chat.ask(text)
+    [button] = chat.of("message", role="assistant")[-1]["choices"]
+    configure(MODEL="")
+    assert chat.confirm(button["text"])["state"] == "watching"
+    assert order.actions.get().conditions == {"if_not_shipped_by": str(day(2))}
+
+
+def test_a_repeated_lookup_says_that_the_order_was_not_found_unless_the_number_was_made_up(chat, model):
+    model.fallback = lambda request: uses("query_order", order_id="99001")
+    assert "I can't find order 99001" in chat.ask("Where is order 99001?")
+    assert "99001" not in chat.ask("Where is my order?")
 
 
 def test_a_repeated_search_still_gives_its_article(chat, model):

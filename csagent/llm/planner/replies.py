@@ -26,8 +26,8 @@ def outcome(turn: Turn) -> Reply:
     written_ids = {order_id for exchange in written for order_id in exchange.order_ids}
     tracked = [exchange for exchange in tracked if not written_ids & set(exchange.order_ids)]
     lines = [_plain(_describe(exchange)) for exchange in lookups + tracked + written + transfers]
-    choices = [choice for exchange in written for choice in _next_steps(exchange)]
-    return Reply("\n\n".join(dict.fromkeys(lines)), choices=choices)
+    choices = {choice["text"]: choice for exchange in written for choice in _next_steps(exchange)}
+    return Reply("\n\n".join(dict.fromkeys(lines)), choices=list(choices.values()))
 
 
 def with_articles(reply: Reply, turn: Turn) -> Reply:
@@ -47,7 +47,7 @@ def with_articles(reply: Reply, turn: Turn) -> Reply:
 
 def gave_up(turn: Turn) -> Reply:
     """A weak model often does the job and then repeats itself, and that is no failure to the customer."""
-    turn = Turn(turn.text, [e for e in turn.exchanges if "error" not in e.result])
+    turn = Turn(turn.text, [exchange for exchange in turn.exchanges if _is_news(exchange, turn.text)])
     reply = outcome(turn)
     if turn.called("transfer_to_human"):
         return reply
@@ -61,6 +61,12 @@ def gave_up(turn: Turn) -> Reply:
         reply.choices, reply.is_stuck = [*reply.choices, _say(_("Show my orders"))], True
     reply.text = f"{reply.text}\n\n{stop}".strip()
     return reply
+
+
+def _is_news(exchange: Exchange, asked: str) -> bool:
+    """Not the model's own mistakes, such as bad arguments or a number that it made up."""
+    error, order_id = exchange.result.get("error"), str(exchange.arguments.get("order_id"))
+    return error in (None, "sign_in") or (error == "not_found" and order_id in asked)
 
 
 def small_talk(kinds: set[str]) -> Reply:
@@ -146,13 +152,18 @@ def _describe(exchange: Exchange) -> str:
 
 def _next_steps(exchange: Exchange) -> list[Choice]:
     code, order_id = exchange.result.get("code"), exchange.result.get("order_id", "")
-    day = exchange.arguments.get("if_not_arriving_by")
     if code == "delivered":
         return [_refund(order_id)]
     if code == "not_delivered":
         return [_cancel(order_id)]
-    if exchange.result.get("can_watch") and day:
-        text = _("Keep an eye on order %(order)s, and cancel it if it can't arrive by %(day)s")
+    conditions = [(name, day) for name, day in exchange.arguments.items() if name.startswith("if_") and day]
+    if exchange.result.get("can_watch") and len(conditions) == 1:  # The button must not drop another.
+        [(name, day)] = conditions
+        text = (
+            _("Keep an eye on order %(order)s, and cancel it if it hasn't shipped by %(day)s")
+            if name == "if_not_shipped_by"
+            else _("Keep an eye on order %(order)s, and cancel it if it can't arrive by %(day)s")
+        )
         return [{"label": _("Keep an eye on it"), "text": text % {"order": order_id, "day": day}}]
     return []
 
