@@ -71,9 +71,7 @@ async def slow_carrier(shop):
     """Whole turns, refund included, beside 100 others that each wait five seconds on the carrier."""
     orders = await asyncio.to_thread(shop.orders, 140)
     stuck = "', '".join(f"DM{number}1" for _, number in orders[40:])
-    shop.sql(
-        f"UPDATE logistics_shipment SET tracking_number = 'SLOW' WHERE tracking_number IN ('{stuck}')"
-    )
+    shop.sql(f"UPDATE logistics_shipment SET tracking_number = 'SLOW' WHERE tracking_number IN ('{stuck}')")
     alone = await conversations(shop.web.url, orders[:20], at_once=20)
     waiting = asyncio.create_task(conversations(shop.web.url, orders[40:], at_once=100))
     await asyncio.sleep(4)

@@ -1,6 +1,8 @@
 """Every setting comes from the environment or `.env`. docs/configuration.md lists them."""
 
 import hashlib
+import os
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,13 @@ django_stubs_ext.monkeypatch()
 
 env = environ.Env()
 environ.Env.read_env(Path.cwd() / ".env", encoding="utf-8-sig")
+# An empty value is the default.
+env.ENVIRON = {name: value for name, value in os.environ.items() if value.strip()}
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates, static files and translations inside the package.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
-DATA_DIR = Path(env.str("CSAGENT_DATA_DIR", "") or "csagent-data").resolve()
+DATA_DIR = Path(env.str("CSAGENT_DATA_DIR", "csagent-data")).resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 # The shop
@@ -32,7 +36,7 @@ CURRENCY = env.str("CSAGENT_CURRENCY", "CNY").upper()
 TIME_ZONE = env.str("CSAGENT_TIME_ZONE", "Asia/Shanghai")
 TOOL_MODULES = ["csagent.tools", *(name.strip() for name in env.list("CSAGENT_TOOL_MODULES", default=[]))]
 
-SHOP_COLOUR = env.str("CSAGENT_SHOP_COLOUR", "") or "#0f6b5c"
+SHOP_COLOUR = env.str("CSAGENT_SHOP_COLOUR", "#0f6b5c")
 SHOP_ORIGINS = [origin.strip().rstrip("/") for origin in env.list("CSAGENT_SHOP_ORIGINS", default=[])]
 SHOP_URL = env.str("CSAGENT_SHOP_URL", "")
 SHOP_SECRET = env.str("CSAGENT_SHOP_SECRET", "")
@@ -56,7 +60,7 @@ DEFAULT_FROM_EMAIL = env.str("CSAGENT_MAIL_FROM", "csagent@localhost")
 
 MODEL = env.str("CSAGENT_MODEL", "")
 MODEL_API_KEY = env.str("OPENAI_API_KEY", "")
-MODEL_BASE_URL = env.str("OPENAI_BASE_URL", "") or "https://api.openai.com/v1"
+MODEL_BASE_URL = env.str("OPENAI_BASE_URL", "https://api.openai.com/v1")
 MODEL_TIMEOUT = env.float("CSAGENT_MODEL_TIMEOUT", 45)
 MODEL_EXTRA_BODY = env.json("CSAGENT_MODEL_EXTRA_BODY", {})
 DAILY_TOKENS = env.int("CSAGENT_DAILY_TOKENS", 0)
@@ -102,6 +106,9 @@ DATABASE_THREADS = 4
 DATABASE_CONNECTIONS = 12
 # A thread that waits on an outside service holds no connection, so there can be many. SQLite has one writer.
 WORKER_THREADS = 256 if DATABASE_URL.startswith("postgres") else 32
+
+if DATABASE_URL and not DATABASE_URL.startswith(("postgres://", "postgresql://", "sqlite://")):
+    sys.exit("DATABASE_URL must look like postgres://user:password@host/name, or be unset for SQLite.")
 
 database: dict[str, Any] = (
     env.db_url_config(DATABASE_URL)
@@ -244,6 +251,9 @@ UNFOLD = {
     "SITE_HEADER": SHOP_NAME or "csagent",
     "SITE_SYMBOL": "support_agent",
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}chat/icon.svg"}],
+    "COLORS": {
+        "primary": {str(n): f"oklch({1 - n / 1200:.2f} 0.09 178)" for n in (50, *range(100, 901, 100), 950)}
+    },
     "STYLES": [f"{STATIC_URL}desk/desk.css"],
     "DASHBOARD_CALLBACK": "csagent.desk.home.dashboard",
     "SIDEBAR": {"navigation": "csagent.desk.menu.navigation"},

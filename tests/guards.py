@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
+
+import pytest
 
 from tests.support import ROOT
 
@@ -172,7 +175,7 @@ GUARDS = {
         "csagent/rows.py",
         "if lock and ",
         "if False and ",
-        f"test_consent.py -k fifty {SERVICES}",
+        f"test_consent.py -k same_instant {SERVICES}",
     ),
     "a cancellation grants one refund": (
         f"{ACTIONS}/cancellation.py",
@@ -225,13 +228,23 @@ GUARDS = {
 }
 
 
+@cache
+def passes_whole(tree, tests):
+    return run(tree, tests) == 0
+
+
+def run(tree, tests):
+    command = [sys.executable, "-B", "-m", "pytest", "-x", "-q", *f"tests/{tests}".split()]
+    return subprocess.run(command, cwd=tree, capture_output=True).returncode
+
+
 def is_caught(tree, path, guard, replacement, tests):
+    assert passes_whole(tree, tests), f"{tests} fails even with its guard"
     file = tree / path
     original = file.read_text()
     file.write_text(original.replace(guard, replacement, 1))
     try:
-        command = [sys.executable, "-B", "-m", "pytest", "-x", "-q", *f"tests/{tests}".split()]
-        return subprocess.run(command, cwd=tree, capture_output=True).returncode == 1
+        return run(tree, tests) == pytest.ExitCode.TESTS_FAILED
     finally:
         file.write_text(original)
 

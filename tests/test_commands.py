@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -9,17 +10,19 @@ import sys
 import threading
 import urllib.error
 import urllib.request
+from contextlib import ExitStack
 
 import pytest
+import yaml
 from babel.messages.mofile import read_mo
 from babel.messages.pofile import read_po
 from django.core.management import call_command
 
 from orders.models import Order
-from tests.support import ROOT, eventually
+from tests.support import ROOT, eventually, free_port, servers
 from tests.support.chat import Chat, token
 from tests.support.model import Http, ScriptedModel, chunk, uses
-from tests.support.processes import Deployment, direct
+from tests.support.processes import BIN, Deployment, direct
 from tests.support.shop import new_order, state_of
 
 SAFE = {"CSAGENT_PUBLIC_URL": "https://support.example.com"}
@@ -160,3 +163,33 @@ def test_a_real_shop_has_no_demo_guards_its_metrics_logs_no_text_and_stops_grace
     lines = [json.loads(line) for line in deployment.log.read_text().splitlines()[1:]]
     assert "RuntimeError" in [line.get("error") for line in lines]
     assert not re.search(f"private words|{key}|{token('c1')[:20]}", str(lines))
+
+
+@pytest.mark.services
+def test_the_compose_files_commands_and_health_checks_work_natively(tmp_path):
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    postgres, redis, port = servers.Postgres(), servers.Redis(), str(free_port())
+    here = {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url, "CSAGENT_DATA_DIR": str(tmp_path)}
+    here["PATH"] = f"{BIN}:{os.environ['PATH']}"
+
+    def native(command):
+        swaps = {"0.0.0.0": "127.0.0.1", "8000": port, "/tmp/": f"{tmp_path}/", "$$": "$"}
+        words = [
+            re.sub("|".join(map(re.escape, swaps)), lambda found: swaps[found[0]], word) for word in command
+        ]
+        return {"CMD": words[1:], "CMD-SHELL": ["sh", "-c", *words[1:]]}.get(words[0], words)
+
+    with ExitStack() as stack:
+        stack.callback(postgres.stop)
+        stack.callback(redis.stop)
+        shop = stack.enter_context(Deployment(tmp_path, **services["web"]["environment"] | here))
+        options = {"cwd": tmp_path, "env": shop.environment, "capture_output": True, "text": True}
+        assert "admin / " in subprocess.run(native(services["setup"]["command"]), **options).stdout
+        for name in ("web", "worker", "beat"):
+            shop.start(*native(services[name]["command"]))
+        for name in ("web", "worker", "beat"):
+            check = native(services[name]["healthcheck"]["test"])
+            eventually(lambda check=check: subprocess.run(check, **options).returncode == 0, 90)
+        chat = Chat(f"http://127.0.0.1:{port}", "demo")
+        assert chat.confirm("Cancel 12345 if it can't arrive tomorrow")["refund_state"] == "paid"
+        chat.close()

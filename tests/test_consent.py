@@ -2,9 +2,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
-from csagent.actions.customer import plain_answer
+from csagent.actions.customer import decide, plain_answer
 from csagent.actions.models import Action
 from tests.support import eventually
 from tests.support.model import call, calls, says, uses
@@ -196,3 +197,22 @@ def test_fifty_confirmations_and_refunds_of_one_order_pay_once(connect, customer
         list(pool.map(rush, range(50)))
     eventually(lambda: state_of(order) == ("refunded", [(299, "paid")]))
     assert stripe.paid(payment) == [29900]
+
+
+def test_confirmations_in_the_same_instant_grant_once(chat, customer):
+    start = threading.Barrier(6)
+
+    def confirm(action):
+        start.wait()
+        try:
+            decide(action, True)
+        finally:
+            connection.close()
+
+    for _ in range(3):
+        order = new_order(customer, "delivered")
+        chat.cards_for(f"Refund order {order.number}")
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(confirm, [order.actions.get() for _ in range(6)]))
+        chat.finish()
+        assert state_of(order) == ("refunded", [(299, "paid")])

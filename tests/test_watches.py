@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from csagent.actions import watches
@@ -32,7 +33,7 @@ def test_a_tracking_change_fires_it_once_and_the_conversation_hears(chat, order,
     assert state_of(order) == ("shipped", [])
     with ThreadPoolExecutor(4) as pool:
         carrier_says(order, due=3)
-        list(pool.map(lambda _: check_now(order), range(4)))
+        list(pool.map(lambda _: (check_now(order), connection.close()), range(4)))
     assert "is cancelled" in chat.until("message", role="notice")["text"]
     assert state_of(order) == ("cancelled", [(299, "paid")])
     assert order.audit.get(change="cancel_order.running").actor == "watch"
@@ -50,7 +51,7 @@ def test_it_is_seen_in_a_new_conversation_and_can_be_withdrawn_there(connect, or
     later.until("action", state="withdrawn")
     carrier_says(order, due=3)
     watches.check(watch["id"])
-    assert state_of(order) == ("shipped", [])
+    assert (order.actions.get().state, state_of(order)) == ("withdrawn", ("shipped", []))
 
 
 @pytest.mark.parametrize("policy", [{"read_only": True}, {"customer_daily_cap": 1}])

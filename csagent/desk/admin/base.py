@@ -90,6 +90,7 @@ class ReadOnlyInline(ReadOnly, TabularInline):
 class ReadOnlyAdmin(ReadOnly, ModelAdmin):
     commands: Sequence[Command] = ()
     change_form_outer_before_template = "desk/commands.html"
+    compressed_fields = False
     show_full_result_count = False
     list_per_page = 50
 

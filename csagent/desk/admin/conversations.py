@@ -18,6 +18,7 @@ from csagent.desk.admin import side_panel
 from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, actor
 from csagent.desk.groups import READ
 from csagent.desk.models import Digest
+from csagent.evaluation.draft import draft
 from orders.models import Customer
 
 SIGNS = {
@@ -64,6 +65,10 @@ def mark_reviewed(conversation: Conversation, actor: str) -> str:
     return gettext("Marked as reviewed.")
 
 
+def draft_scenario(conversation: Conversation, actor: str) -> HttpResponse:
+    return exports.download("scenario.yaml", draft(conversation), "application/yaml")
+
+
 @admin.register(Conversation)
 class ConversationAdmin(ReadOnlyAdmin):
     list_display = ["opening", "customer", "outcome", "signs", "rating", "updated_at"]
@@ -77,6 +82,9 @@ class ConversationAdmin(ReadOnlyAdmin):
     actions = ["review", "export_jsonl", "export_csv"]
     commands = [
         Command("reviewed", _("Mark as reviewed"), "desk.add_note", forms.Form, mark_reviewed),
+        Command(
+            "draft", _("Draft a scenario"), READ, forms.Form, draft_scenario, lambda row: row.asked_seq > 0
+        ),
         Command("note", _("Add a note"), "desk.add_note", NoteForm, add_note),
     ]
 
