@@ -1,0 +1,109 @@
+import csv
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+from unfold.decorators import display
+
+from csagent.api import uploads
+from csagent.api.files import tables
+from csagent.api.files.importing import MAX_PROBLEMS
+from csagent.api.files.layouts import TEMPLATE_COLUMNS
+from csagent.api.models import Upload
+from csagent.desk.admin.base import STATE_LABELS, ReadOnlyAdmin, actor
+
+MAX_FILES = 10
+EXAMPLE = [
+    {
+        "order": "A1001",
+        "customer_name": "Li Lei",
+        "email": "li@example.com",
+        "status": "shipped",
+        "total": "700.00",
+        "placed_at": "2026-11-28 10:00",
+        "item": "Kettle",
+        "quantity": "2",
+        "unit_price": "340.00",
+        "carrier": "shunfeng",
+        "tracking_number": "SF1000000001",
+    },
+    {"order": "A1001", "item": "Filter", "quantity": "1", "unit_price": "20.00"},
+]
+
+
+@admin.register(Upload)
+class UploadAdmin(ReadOnlyAdmin):
+    list_display = ["files", "progress", "uploaded_by", "created_at"]
+    list_before_template = "desk/import_form.html"
+    ordering = ["-id"]
+
+    def get_urls(self) -> list[URLPattern]:
+        guard = self.admin_site.admin_view
+        return [
+            path("send/", guard(require_POST(self.send)), name="api_upload_send"),
+            path("template.csv", guard(self.template), name="api_upload_template"),
+            path("<int:pk>/confirm/", guard(require_POST(self.confirm)), name="api_upload_confirm"),
+            path("<int:pk>/progress/", guard(self.poll), name="api_upload_progress"),
+            *super().get_urls(),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        limits = {"max_bytes": tables.MAX_BYTES, "too_large": tables.too_large(), "title": _("Import orders")}
+        return super().changelist_view(request, limits)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        upload = context["original"]
+        page = {"title": str(upload), "subtitle": None, "opts": self.opts, "max_problems": MAX_PROBLEMS}
+        return render(
+            request, "desk/import.html", context | page | {"upload": upload, "report": upload.report}
+        )
+
+    def send(self, request: HttpRequest) -> HttpResponse:
+        _require(request, "add")
+        files = request.FILES.getlist("files")
+        if not 0 < len(files) <= MAX_FILES:
+            messages.error(request, _("Choose from 1 to %(most)d files.") % {"most": MAX_FILES})
+        elif any((file.size or 0) > tables.MAX_BYTES for file in files):
+            messages.error(request, tables.too_large())
+        else:
+            return redirect("admin:api_upload_change", uploads.receive(files, request.user.get_username()).pk)
+        return redirect("admin:api_upload_changelist")
+
+    def confirm(self, request: HttpRequest, pk: int) -> HttpResponse:
+        _require(request, "add")
+        uploads.confirm(get_object_or_404(Upload, pk=pk), actor(request))
+        return redirect("admin:api_upload_change", pk)
+
+    def poll(self, request: HttpRequest, pk: int) -> HttpResponse:
+        _require(request, "view")
+        upload = get_object_or_404(Upload, pk=pk)
+        return JsonResponse({"state": upload.state, "percent": upload.percent})
+
+    def template(self, request: HttpRequest) -> HttpResponse:
+        response = HttpResponse(content_type="text/csv; charset=utf-8")
+        response["Content-Disposition"] = 'attachment; filename="orders.csv"'
+        response.write("\ufeff")  # So that Excel saves it as UTF-8 again.
+        writer = csv.DictWriter(response, TEMPLATE_COLUMNS)
+        writer.writeheader()
+        writer.writerows(EXAMPLE)
+        return response
+
+    @display(description=_("files"))
+    def files(self, upload: Upload) -> str:
+        return str(upload)
+
+    @display(description=_("state"), label=STATE_LABELS | {"ready": "warning"})
+    def progress(self, upload: Upload) -> tuple[str, str]:
+        return upload.state, upload.get_state_display()
+
+
+def _require(request: HttpRequest, verb: str) -> None:
+    if not request.user.has_perm(f"api.{verb}_upload"):
+        raise PermissionDenied

@@ -1,0 +1,176 @@
+"""From a CSV or XLSX file to tables with a known layout, a row at a time."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import IO, Any
+
+from django.utils.translation import gettext as _
+
+from csagent.api.files.layouts import LAYOUTS, TRACKING, Layout
+
+MAX_MEGABYTES = 200
+MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+HEADER_WITHIN = 30
+SAMPLE_BYTES = 1024 * 1024
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+Rows = Iterator[tuple[int, list[str]]]
+
+
+class Unreadable(Exception):
+    def __init__(self, message: str, row: int | None = None) -> None:
+        super().__init__(message)
+        self.row = row
+
+
+@dataclass
+class Table:
+    name: str
+    layout: Layout
+    header: list[str]
+    places: dict[str, int]
+    rows: Rows
+    commas_may_be_decimal: bool = False
+    date_orders: set[str] = field(default_factory=set)
+
+
+def too_large() -> str:
+    return _("The file is over %(size)d MB. Export fewer orders at a time.") % {"size": MAX_MEGABYTES}
+
+
+def read(name: str, file: IO[bytes]) -> Iterator[Table]:
+    if file.seek(0, io.SEEK_END) > MAX_BYTES:
+        raise Unreadable(too_large())
+    file.seek(0)
+    signature = file.read(4)
+    file.seek(0)
+    if signature == b"\xd0\xcf\x11\xe0":
+        raise Unreadable(_("This is an old or password-protected Excel file. Save it as XLSX or CSV."))
+    return _workbook(name, file) if signature == b"PK\x03\x04" else _csv(name, file)
+
+
+def _csv(name: str, file: IO[bytes]) -> Iterator[Table]:
+    from charset_normalizer import from_bytes
+
+    # The first block that says anything about the encoding, cut at a line's end.
+    sample = next((b for b in iter(lambda: file.read(SAMPLE_BYTES), b"") if not b.isascii()), b"")
+    sample = sample.rpartition(b"\n")[0] if len(sample) == SAMPLE_BYTES else sample
+    guesses = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    # Valid UTF-8 is never an accident, however rare its characters are.
+    guess = min(guesses, key=lambda guess: guess.encoding != "utf_8", default=None)
+    encoding = "utf-8-sig" if guess is None or guess.encoding == "utf_8" else guess.encoding
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, newline="")
+    try:
+        tops: list[list[str]] = []
+        for delimiter in ",;\t|":
+            text.seek(0)
+            rows = _csv_rows(text, delimiter)
+            if table := _find_table(name, rows, tops):
+                table.commas_may_be_decimal = delimiter != ","
+                yield table
+                return
+        raise _unrecognised(tops)
+    finally:
+        text.detach()
+
+
+def _csv_rows(text: IO[str], delimiter: str) -> Rows:
+    number, ended, last_line = 0, False, ""
+
+    def lines() -> Iterator[str]:
+        nonlocal ended, last_line
+        for last_line in text:  # noqa: UP028
+            yield last_line
+        ended = True
+
+    width = 0
+    try:
+        for number, cells in enumerate(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True), 1):
+            is_cut = len(cells) < width - 1 and any(cells) and not last_line.endswith(("\n", "\r"))
+            if ended or is_cut:
+                raise Unreadable(
+                    _("The file ends within this row, or a quotation mark is not closed."), number
+                )
+            width = len(cells)
+            yield number, cells
+    except UnicodeError:
+        raise Unreadable(_("The text can't be read. Save the file as CSV in UTF-8, or as XLSX.")) from None
+    except csv.Error:
+        raise Unreadable(_("A cell is too long, or a quotation mark is not closed."), number + 1) from None
+
+
+def _workbook(name: str, file: IO[bytes]) -> Iterator[Table]:
+    from openpyxl import load_workbook
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
+            raise Unreadable(_("Unpacked, the workbook is over %(size)d MB.") % {"size": MAX_MEGABYTES})
+        book = load_workbook(file, read_only=True, data_only=True)
+    except Unreadable:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its parsers raise.
+        raise Unreadable(_damaged()) from error
+    tops: list[list[str]] = []
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    names = [f"{name} [{sheet.title}]" if len(sheets) > 1 else name for sheet in sheets]
+    tables = [t for n, s in zip(names, sheets, strict=True) if (t := _find_table(n, _sheet_rows(s), tops))]
+    if not tables:
+        raise _unrecognised(tops)
+    yield from tables
+
+
+def _sheet_rows(sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # Exporters often state them wrongly.
+    try:
+        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield number, [_as_text(cell) for cell in cells]
+    except Exception as error:
+        raise Unreadable(_damaged()) from error
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, int | float):
+        # A spreadsheet keeps 15 digits, so a longer number comes out as 1.2e+16, and is refused.
+        text = f"{cell:.15g}"
+        return text + "0" if len(text.partition(".")[2]) == 3 else text  # 1.125 is not thousands here.
+    return "" if cell is None else str(cell)
+
+
+def _damaged() -> str:
+    return _("This is not an XLSX workbook, or it is damaged. Unpack it if it is a ZIP archive.")
+
+
+def _find_table(name: str, rows: Rows, tops: list[list[str]]) -> Table | None:
+    for number, header in islice(rows, HEADER_WITHIN):
+        tops.append(header)
+        for layout in LAYOUTS:
+            found = layout.find(header)
+            if not set(layout.required) <= set(found):
+                continue
+            if layout is TRACKING and _nearest([header])[0] is not TRACKING:
+                continue  # A file of orders that lacks a column.
+            if twice := [header[places[0]] for places in found.values() if len(places) > 1]:
+                raise Unreadable(_("Two columns are headed %(name)s.") % {"name": twice[0]}, number)
+            return Table(name, layout, header, {column: at[0] for column, at in found.items()}, rows)
+    return None
+
+
+def _nearest(headers: Sequence[list[str]]) -> tuple[Layout, set[str]]:
+    candidates = [(layout, set(layout.find(header))) for header in headers for layout in reversed(LAYOUTS)]
+    return max(candidates, key=lambda c: len(c[1] & set(c[0].required)), default=(TRACKING, set()))
+
+
+def _unrecognised(headers: Sequence[list[str]]) -> Unreadable:
+    layout, found = _nearest(headers)
+    missing = [layout.columns[name].split("|")[0] for name in layout.required if name not in found]
+    if len(missing) * 2 < len(layout.required):
+        text = _("This looks like %(layout)s, but it lacks these columns: %(columns)s.")
+        return Unreadable(text % {"layout": layout.name, "columns": ", ".join(missing)})
+    return Unreadable(
+        _("No known header was found. Use the template, or a Shopify, Taobao or WooCommerce export.")
+    )

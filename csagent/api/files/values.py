@@ -1,0 +1,126 @@
+"""Cells as people and spreadsheets write them. What could mean two things is a ValueError that says so."""
+
+import re
+import unicodedata
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import cache
+
+from babel.numbers import get_currency_precision, get_currency_symbol
+from dateutil import parser
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+SHORTENED = re.compile(r"\d[.,]\d+e\+\d+|\de\+\d+|\d[.,]\d+e\d\d", re.I)
+PLAIN_AMOUNT = re.compile(r"[0-9]+(\.[0-9]{1,2})?")
+AMOUNT = re.compile(r"([^\d.,(−-]*)([\d.,' ’]*\d)(?:\.)?([^\d)-]*)")
+GROUPED = r"(\d+|[1-9]\d{0,2}(?:(?:[%s' ’]\d{2,3})*[%s' ’]\d{3}))(?:%s(\d+))?"
+POINT, COMMA = re.compile(GROUPED % (",", ",", r"\.")), re.compile(GROUPED % (".", ".", ","))
+YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)\b")
+SPELLED = re.compile(r"\d{4}[/.-] ?\d{1,2}[/.-] ?\d{1,2}|.*[A-Za-z]{3}")
+LOCAL_SIGNS = {"CNY": {"元", "RMB"}, "JPY": {"円"}}
+
+
+def text(cell: str) -> str:
+    """Without the `="…"` or apostrophe by which an export tells a spreadsheet to leave digits alone."""
+    cell = cell.replace("\xa0", " ").strip()
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1].strip()
+    return cell[1:] if cell.startswith("'") and cell[1:2] in "+0123456789" else cell
+
+
+def identifier(cell: str) -> str:
+    if SHORTENED.fullmatch(cell):
+        raise ValueError(
+            _("A spreadsheet has shortened this number and lost digits. Use the export as it was downloaded.")
+        )
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdigit() else cell
+
+
+def count(cell: str) -> int:
+    if not (match := re.fullmatch(r"(\d{1,7})(?:[.,]00?)?", cell)):
+        raise ValueError(_("Write a whole number, with no separators."))
+    return int(match[1])
+
+
+def amount(cell: str, currency: str, *, commas_may_be_decimal: bool) -> Decimal:
+    if PLAIN_AMOUNT.fullmatch(cell):
+        return Decimal(cell)
+    match = AMOUNT.fullmatch(re.sub(r"^\.", "0.", unicodedata.normalize("NFKC", cell)))
+    digits = match[2].strip() if match else ""
+    point, comma = POINT.fullmatch(digits), COMMA.fullmatch(digits)
+    if not match or not (reading := point or comma):
+        raise ValueError(_("Write an amount of zero or more, such as 1280.00."))
+    if not {match[1].strip().upper(), match[3].strip().upper()} <= _signs(currency):
+        raise ValueError(_("This is not an amount in the order's currency, %(code)s.") % {"code": currency})
+    if point and comma and ("." in digits or "," in digits):
+        places = get_currency_precision(currency)
+        if places == 0:
+            reading = comma if "." in digits else point
+        elif commas_may_be_decimal or ("." in digits) != (places == 3):
+            raise ValueError(_("This could be thousands or decimals. Write it as 1280.00 or as 1.28."))
+    return Decimal(re.sub(r"\D", "", reading[1]) + "." + (reading[2] or "0"))
+
+
+@cache
+def _signs(currency: str) -> set[str]:
+    symbols = {get_currency_symbol(currency, locale).upper() for locale in ("en", "zh")}
+    bare = {symbol[-1] for symbol in symbols if not symbol[-1].isalpha()}
+    return {"", currency} | symbols | bare | LOCAL_SIGNS.get(currency, set())
+
+
+def order_of_parts(cell: str) -> str | None:
+    """What a date such as 28/11/2026 proves about the others in its file."""
+    if match := YEAR_LAST.match(cell):
+        if int(match[3]) > 12 >= int(match[1]) and match[2] != ".":
+            return "month first"
+        if match[2] == "." or (int(match[1]) > 12 and len(match[4]) == 4):
+            return "day first"
+    return None
+
+
+def moment(cell: str, proven: set[str]) -> datetime:
+    """A time with no zone is in the shop's."""
+    found = _datetime(cell, proven)
+    return found if found.tzinfo else found.replace(tzinfo=timezone.get_default_timezone())
+
+
+def day(cell: str, proven: set[str]) -> date:
+    return _datetime(cell, proven).date()
+
+
+def _datetime(cell: str, proven: set[str]) -> datetime:
+    try:
+        return datetime.fromisoformat(cell)
+    except ValueError:
+        cell = unicodedata.normalize("NFKC", cell)
+    if re.fullmatch(r"[3-7]\d{4}(\.\d+)?", cell):  # A spreadsheet's count of days.
+        return datetime.fromisoformat("1899-12-30") + timedelta(seconds=round(float(cell) * 86400))
+    cell = re.sub(r"\s*[年月]\s*", "-", cell).replace("日", " ")
+    cell = re.sub(r"[时分]", ":", cell).rstrip("秒: ")
+    cell = re.sub(r"(上午|下午)\s*(.*)", lambda m: f"{m[2]} {'AM' if m[1] == '上午' else 'PM'}", cell)
+    cell = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", " ", cell)  # dateutil reads GMT+8 as POSIX does: backwards.
+    if match := YEAR_LAST.match(cell):
+        orders = {own} if (own := order_of_parts(cell)) else proven
+        if len(orders) != 1 and not (match[1] == match[3] and len(match[4]) == 4):
+            raise ValueError(_("The day and the month could be either way round. Write it as 2026-11-28."))
+        month, day_ = (match[3], match[1]) if "day first" in orders else (match[1], match[3])
+        year = match[4] if len(match[4]) == 4 else f"20{match[4]}"
+        cell = f"{year}-{month}-{day_}{cell[match.end() :]}"
+    try:
+        # A part that is missing would be taken from the default, so two defaults must agree.
+        first, second = (
+            parser.parse(cell, default=datetime.fromisoformat(default), tzinfos=_zone)
+            for default in ("2001-01-01", "2002-03-02")
+        )
+        if first == second and SPELLED.match(cell) and not re.match(r"\d{4}\D(1[3-9]|[23]\d)", cell):
+            return first
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(_("Write a date such as 2026-11-28 or 2026-11-28 10:00:00 +08:00."))
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise ValueError(name)  # CST is in both China and Chicago.
+    return offset

@@ -1,0 +1,130 @@
+"""A worker checks an upload, and imports it once staff agree. If the worker dies, another starts again."""
+
+import tempfile
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict
+from datetime import timedelta
+from typing import IO, Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from csagent.api.files.importing import Import
+from csagent.api.models import Chunk, Upload
+from csagent.background import enqueue
+from csagent.conversations.text import storable
+from orders.services import audit
+
+State = Upload.State
+
+TASK = "csagent.api.tasks.run_upload"
+CHUNK_BYTES = 1024 * 1024
+CLAIM = timedelta(seconds=45)
+ATTEMPTS = 3
+PREVIEW_LIFETIME = timedelta(days=1)
+REPORT_LIFETIME = timedelta(days=30)
+
+
+@transaction.atomic
+def receive(files: Sequence["UploadedFile[bytes]"], username: str) -> Upload:
+    names = [file.name for file in files]
+    upload = Upload.objects.create(names=names, uploaded_by=username, language=translation.get_language() or "en")
+    for index, file in enumerate(files):
+        while data := file.read(CHUNK_BYTES):
+            upload.chunks.create(file=index, data=data)
+    enqueue(TASK, str(upload.pk))
+    return upload
+
+
+@transaction.atomic
+def confirm(upload: Upload, actor: str) -> None:
+    ready = Upload.objects.filter(pk=upload.pk, state=State.READY)
+    if ready.update(state=State.IMPORTING, percent=0, attempts=0, due_at=timezone.now()):
+        audit(None, actor, "import.confirmed", files=str(upload))
+        enqueue(TASK, str(upload.pk))
+
+
+def run(upload_id: int) -> None:
+    now = timezone.now()
+    due = Upload.objects.filter(pk=upload_id, due_at__lte=now)
+    if not due.update(due_at=now + CLAIM, attempts=F("attempts") + 1):
+        return
+    upload = Upload.objects.get(pk=upload_id)
+    ours = Upload.objects.filter(pk=upload_id, state=upload.state, attempts=upload.attempts)
+    with translation.override(upload.language), ExitStack() as stack:
+        if upload.attempts > ATTEMPTS:
+            _give_up(ours, _("The import was interrupted several times. Please upload the files again."))
+            return
+        pulse = stack.enter_context(closing(Pulse(ours, 50 if upload.state == State.IMPORTING else 100)))
+        job = stack.enter_context(closing(Import(pulse.note)))
+        job.check([(name, _fetch(upload, index, stack)) for index, name in enumerate(upload.names)])
+        # The orders and the word "imported" are committed together.
+        with transaction.atomic():
+            state = State.READY
+            if upload.state == State.IMPORTING and not job.report.problems:
+                pulse.start_at, state = 50, State.DONE
+                job.save()
+            if not _finish(ours, State.FAILED if job.report.problems else state, asdict(job.report)):
+                transaction.set_rollback(True)
+
+
+def sweep() -> None:
+    now = timezone.now()
+    for pk in Upload.objects.filter(due_at__lte=now).values_list("pk", flat=True):
+        enqueue(TASK, str(pk))
+    waiting = Upload.objects.filter(state=State.READY, created_at__lt=now - PREVIEW_LIFETIME)
+    for upload in waiting:
+        with translation.override(upload.language):
+            _give_up(waiting.filter(pk=upload.pk), _("Nobody confirmed this import within a day."))
+    Upload.objects.filter(created_at__lt=now - REPORT_LIFETIME).delete()
+
+
+class Pulse:
+    """Keeps the claim, and shows progress, from a connection outside the import's transaction."""
+
+    def __init__(self, ours: QuerySet[Upload], span: int) -> None:
+        self.start_at, self._span, self._percent = 0, span, 0
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._beat, args=[ours], daemon=True)
+        self._thread.start()
+
+    def note(self, share: float) -> None:
+        self._percent = self.start_at + int(share * self._span)
+
+    def close(self) -> None:
+        self._stopped.set()
+        self._thread.join()
+
+    def _beat(self, ours: QuerySet[Upload]) -> None:
+        while not self._stopped.wait(0.5):
+            with suppress(DatabaseError):  # SQLite has one writer, which may be the import.
+                ours.update(percent=self._percent, due_at=timezone.now() + CLAIM)
+            connection.close()
+
+
+def _fetch(upload: Upload, index: int, stack: ExitStack) -> IO[bytes]:
+    file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    for pk in upload.chunks.filter(file=index).order_by("pk").values_list("pk", flat=True):
+        file.write(Chunk.objects.get(pk=pk).data)
+    return file
+
+
+@transaction.atomic
+def _give_up(ours: QuerySet[Upload], message: str) -> None:
+    _finish(ours, State.FAILED, {"problems": [{"message": message}]})
+
+
+def _finish(ours: QuerySet[Upload], state: str, report: dict[str, Any]) -> bool:
+    """False if another worker has taken the upload over."""
+    upload = ours.select_for_update().first()
+    if upload is None:
+        return False
+    ours.update(state=state, report=storable(report), percent=100, due_at=None)
+    if state != State.READY:
+        upload.chunks.all().delete()  # They hold personal data.
+    return True
