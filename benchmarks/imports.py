@@ -12,7 +12,9 @@ from tests.support import ROOT
 from tests.support.processes import clean_environment
 from tests.support.servers import Postgres
 
-HEADER = "order,email,customer_name,status,total,placed_at,sku,item,quantity,unit_price,carrier,tracking_number"
+HEADER = (
+    "order,email,customer_name,status,total,placed_at,sku,item,quantity,unit_price,carrier,tracking_number"
+)
 
 
 def write_orders(path: Path, count: int, status: str) -> None:
@@ -22,7 +24,14 @@ def write_orders(path: Path, count: int, status: str) -> None:
         writer.writerow(HEADER.split(","))
         for n in range(count):
             buyer = n * 7919 % (count // 2)
-            order = [f"B{n}", f"buyer{buyer}@example.com", f"买家{buyer}", status, "700.00", "2026-11-28 10:00:00"]
+            order = [
+                f"B{n}",
+                f"buyer{buyer}@example.com",
+                f"买家{buyer}",
+                status,
+                "700.00",
+                "2026-11-28 10:00:00",
+            ]
             writer.writerow([*order, "K1", "电热水壶", 2, "340.00", "shunfeng", f"SF{n:012}"])
             writer.writerow([f"B{n}", *[""] * 5, "F1", "Filter", 1, "20.00", "", ""])
 
@@ -38,7 +47,8 @@ def run(environment: dict[str, str], *arguments: str) -> str:
     if status:
         raise SystemExit(f"{arguments[0]} failed")
     cpu = usage.ru_utime + usage.ru_stime
-    return f"{time.monotonic() - began:5.1f} s ({cpu:.1f} s of its own CPU), {usage.ru_maxrss / 1024:.0f} MB: {said}"
+    seconds, megabytes = time.monotonic() - began, usage.ru_maxrss / 1024
+    return f"{seconds:5.1f} s ({cpu:.1f} s of its own CPU), {megabytes:.0f} MB: {said}"
 
 
 def measure(count: int) -> None:

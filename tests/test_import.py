@@ -59,11 +59,23 @@ def test_every_layout_is_read_and_a_second_import_changes_nothing():
     assert not Order.objects.filter(key="TP1001").exists()
     assert "9 new, 0 updated, 0 unchanged" in command(*paths)
     expected = {
-        "TP1001": ("shipped", "CNY", "1259.5", [("电热水壶", 2, 630), ("Filter, fine", 1, 20)], ["in_transit"]),
+        "TP1001": (
+            "shipped",
+            "CNY",
+            "1259.5",
+            [("电热水壶", 2, 630), ("Filter, fine", 1, 20)],
+            ["in_transit"],
+        ),
         "SH1001": ("shipped", "USD", "1259.5", [("Kettle", 2, 630), ("Filter", 1, 20)], []),
         "WC71": ("shipped", "EUR", "1259.5", [("Kettle | steel", 2, 627.5), ("Crème jug", 1, 20)], []),
         "WR81": ("paid", "USD", "1280", [("Kettle", 2, 630), ("Filter", 1, 20)], []),
-        "90000000000000001": ("delivered", "CNY", "1259.5", [("电热水壶 (颜色：白色)", 2, 699), ("滤网", 1, 25)], ["delivered"]),
+        "90000000000000001": (
+            "delivered",
+            "CNY",
+            "1259.5",
+            [("电热水壶 (颜色：白色)", 2, 699), ("滤网", 1, 25)],
+            ["delivered"],
+        ),
     }
     for key, (status, currency, balance, items, parcels) in expected.items():
         order = Order.objects.get(key=key)
@@ -114,7 +126,9 @@ def test_a_file_gives_the_same_orders_however_it_was_saved(save):
     assert (report.problems, report.new, report.sample) == ([], 2, load(text, save=False).sample)
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("矮侧扛竣", "utf-8"), ("电热水壶", "gbk"), ("Crème jug", "cp1252")])
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("矮侧扛竣", "utf-8"), ("电热水壶", "gbk"), ("Crème jug", "cp1252")]
+)
 def test_a_few_letters_in_a_file_of_ascii_are_read_right(name, encoding):
     text = (FILES / "shopify.csv").read_text("utf-8").replace("Cup", name).replace("#SH", "#ENC")
     assert load(text.encode(encoding), save=False).sample[1]["items"] == f"{name} × 1"
@@ -134,7 +148,13 @@ def test_amounts(cell):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2026/11/28 10:00", "28.11.2026 10:00", "11/28/26 10:00 AM", "2026年11月28日 10时00分", "28 Nov 2026 03:00 GMT+1"],
+    [
+        "2026/11/28 10:00",
+        "28.11.2026 10:00",
+        "11/28/26 10:00 AM",
+        "2026年11月28日 10时00分",
+        "28 Nov 2026 03:00 GMT+1",
+    ],
 )
 def test_dates(cell):
     assert values.moment(cell, set()) == datetime.fromisoformat("2026-11-28T10:00+08:00")
@@ -228,7 +248,9 @@ def test_what_happens_between_the_check_and_the_save_is_respected():
         return job.report
 
     get = Order.objects.get
-    save_after(lambda: set_status(get(key=cancelled), "cancelled", "system"), row(cancelled, status="shipped"))
+    save_after(
+        lambda: set_status(get(key=cancelled), "cancelled", "system"), row(cancelled, status="shipped")
+    )
     assert get(key=cancelled).status == "cancelled"
     rows = [row(f"{new}{n}") for n in range(501)] + [row(refunded, total="100")]
     report = save_after(lambda: refunds.grant(get(key=refunded), Decimal(340), [], "system"), *rows)

@@ -61,7 +61,9 @@ def test_staff_who_may_only_look_cannot_upload_or_confirm(url, staff, template):
     assert [client.get(path).status_code for path in pages] == [403] * 3
     user.user_permissions.add(Permission.objects.get(codename="view_upload"))
     assert [client.get(path).status_code for path in pages] == [200] * 3
-    assert [client.post(path).status_code for path in (f"{PAGE}send/", f"{PAGE}{upload.pk}/confirm/")] == [403] * 2
+    assert [client.post(path).status_code for path in (f"{PAGE}send/", f"{PAGE}{upload.pk}/confirm/")] == [
+        403
+    ] * 2
 
 
 # Last, because Django's test client can't run once the browser's event loop has started.
@@ -74,7 +76,9 @@ def test_staff_see_errors_and_a_preview_and_then_import(url, staff, new_page):
 
     def upload(content):
         page.goto(url + PAGE)
-        page.get_by_label("CSV or XLSX files").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+        page.get_by_label("CSV or XLSX files").set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": content}
+        )
         page.get_by_role("button", name="Check the files").click()
 
     upload(content.replace(b"700.00", b"<b>700</b>"))
@@ -86,5 +90,3 @@ def test_staff_see_errors_and_a_preview_and_then_import(url, staff, new_page):
     page.get_by_role("heading", name="Imported", exact=True).wait_for()
     assert Order.objects.get(key=number).total == 700
     assert not Upload.objects.latest("pk").chunks.exists()
-
-

@@ -33,7 +33,9 @@ REPORT_LIFETIME = timedelta(days=30)
 @transaction.atomic
 def receive(files: Sequence["UploadedFile[bytes]"], username: str) -> Upload:
     names = [file.name for file in files]
-    upload = Upload.objects.create(names=names, uploaded_by=username, language=translation.get_language() or "en")
+    upload = Upload.objects.create(
+        names=names, uploaded_by=username, language=translation.get_language() or "en"
+    )
     for index, file in enumerate(files):
         while data := file.read(CHUNK_BYTES):
             upload.chunks.create(file=index, data=data)
