@@ -1,6 +1,8 @@
 """The two ways in which work leaves the event loop: a database thread, or a Celery task."""
 
 import logging
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
@@ -19,16 +21,20 @@ T = TypeVar("T")
 
 # Django's default runs every socket's queries on one thread, where a slow one stalls them all.
 _threads = ThreadPoolExecutor(settings.DATABASE_THREADS, thread_name_prefix="database")
+_thread = threading.local()
 
 
 async def run_db(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run one whole unit of database work, and give the connection back."""
+    """Run one whole unit of database work."""
 
     def run() -> T:
-        try:
-            return work(*args, **kwargs)
-        finally:
+        # A busy thread keeps its connection. After a pause or a fault it takes one that the pool has checked.
+        if time.monotonic() > getattr(_thread, "trusted_until", 0):
             close_old_connections()
+        _thread.trusted_until = 0
+        result = work(*args, **kwargs)
+        _thread.trusted_until = time.monotonic() + 0.25
+        return result
 
     return await sync_to_async(run, thread_sensitive=False, executor=_threads)()
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,9 +15,10 @@ from csagent.celery import app
 def embedded_worker() -> Iterator[None]:
     celery: Any = app
     celery.loader.import_default_modules()
-    worker = celery.WorkController(
-        hostname="embedded", without_heartbeat=True, without_mingle=True, without_gossip=True
-    )
+    # A new worker closes its thread's database connections, which Django forbids on the event loop.
+    with ThreadPoolExecutor(1) as thread:
+        quiet = {"without_heartbeat": True, "without_mingle": True, "without_gossip": True}
+        worker = thread.submit(celery.WorkController, hostname="embedded", **quiet).result()
     schedule: Any = beat.EmbeddedService(app, thread=True)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
     schedule.start()

@@ -47,3 +47,8 @@ def test_it_understands_its_own_buttons(chat, customer, text, status, state):
     chat.ask(text.format(order))
     [button] = chat.of("message", role="assistant")[-1]["choices"]
     assert chat.confirm(button["text"])["state"] == state
+
+
+def test_in_the_queue_details_are_noted_for_staff(chat):
+    chat.ask("Talk to a person")
+    assert chat.ask("It's 12 Baker Street") == "Noted. Our staff will see that when they join."

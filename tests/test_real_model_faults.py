@@ -87,3 +87,15 @@ def test_the_caps_start_again_when_a_question_is_answered_a_second_time():
         {"role": "user", "content": "", "private": {"notice": True}},
     ]
     assert (limits.is_runaway(history, lookup), limits.out_of_steps(history)) == (False, False)
+
+
+def test_a_condition_that_the_model_made_up_is_named_in_the_refusal(chat, customer, model):
+    order = new_order(customer, "delivered")
+    model.fallback = lambda request: uses("refund_order", order_id=order.number, if_total_over=1000)
+    assert "If the total is over ¥1,000.00" in chat.ask(f"Refund {order}")
+
+
+def test_the_model_gets_full_width_digits_as_plain_ones(chat, model):
+    model.will(says("好的。"))
+    chat.ask("请取消订单＃１２３４７")
+    assert model.requests[0]["messages"][-1]["content"] == "请取消订单#12347"

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from csagent.actions.wording import day_text
+from csagent.actions.wording import day_text, sentences
 from logistics.models import Shipment
 from orders import money
 from orders.errors import Refusal
@@ -62,12 +62,17 @@ def may_come_true(checks: Sequence[Check]) -> bool:
 def require(checks: Sequence[Check], order: Order) -> None:
     if false := [found for found in checks if found["verdict"] == "false"]:
         text = _("Your condition is not met, so order %(order)s is unchanged. %(evidence)s")
-        raise Refusal("condition_false", text % {"order": order, "evidence": false[0]["evidence"]})
+        raise Refusal("condition_false", text % {"order": order, "evidence": _quoted(false[0])})
     if unknown := [found for found in checks if found["verdict"] == "unknown"]:
         text = _(
             "I can't tell yet whether your condition is met, so order %(order)s is unchanged. %(evidence)s"
         )
-        raise Refusal("condition_unknown", text % {"order": order, "evidence": unknown[0]["evidence"]})
+        raise Refusal("condition_unknown", text % {"order": order, "evidence": _quoted(unknown[0])})
+
+
+def _quoted(found: Check) -> str:
+    """A model can make a condition up, so the customer is told which one was checked."""
+    return sentences(f"“{found['text']}”", "—", found["evidence"])
 
 
 def _total_over(threshold: Decimal, order: Order) -> Finding:

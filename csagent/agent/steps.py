@@ -62,6 +62,7 @@ def claim(conversation_id: uuid.UUID) -> Step | None:
         [prompt.system_message(conversation.language), *messages],
         [tool.declaration for tool in TOOLS.values()],
         conversation.language,
+        is_queued=conversation.desk == Conversation.Desk.QUEUED,
     )
     with translation.override(conversation.language):
         # The model has not read the request, so the planner sees this turn through.

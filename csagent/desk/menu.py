@@ -28,6 +28,7 @@ def navigation(request: HttpRequest) -> list[dict[str, Any]]:
         item(_("Orders"), "receipt_long", "orders.order"),
         item(_("Shipments"), "local_shipping", "logistics.shipment"),
         item(_("Customers"), "person", "orders.customer"),
+        item(_("Order imports"), "upload_file", "api.upload"),
         item(_("Shop policy"), "policy", "orders.shoppolicy"),
         item(_("Audit log"), "history", "orders.auditentry"),
     ]

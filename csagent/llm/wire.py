@@ -10,6 +10,8 @@ from django.conf import settings
 from csagent.llm.types import Message
 
 WITHHELD = "[A message was left out here.]"
+# A small model misreads full-width digits, and then names another order.
+PLAIN_DIGITS = str.maketrans("＃０１２３４５６７８９", "#0123456789")
 
 
 def server_id() -> str:
@@ -77,6 +79,8 @@ def _for_server(messages: list[Message]) -> list[Message]:
         plain = {name: value for name, value in message.items() if name != "private"}
         plain.update(ours.get("fields", {}))
         reasoning_fields.update(ours.get("fields", {}))
+        if message["role"] == "user":
+            plain["content"] = message["content"].translate(PLAIN_DIGITS)
         if private.get("withheld"):
             plain["content"] = WITHHELD
         if calls := message.get("tool_calls"):
