@@ -6,8 +6,8 @@ x-production: &production
   environment:
     CSAGENT_DEMO: "0"
     CSAGENT_PUBLIC_URL: ${CSAGENT_PUBLIC_URL:?set it in .env, such as https://support.example.com}
-    # The port is published on loopback, so only the proxy on this machine can reach it.
-    FORWARDED_ALLOW_IPS: "*"
+    # The proxy on this machine arrives from Docker's own network.
+    FORWARDED_ALLOW_IPS: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
 
 services:
   setup:

@@ -1,4 +1,4 @@
-"""Reading and writing rows by their keys, for the queries that every turn makes.
+"""Reading and writing rows by their keys, for the queries that every turn or import makes.
 
 The ORM builds each statement anew, which was half of a turn's CPU. These build each shape once. They send no
 signals and call no `save` method. Everywhere else, use the ORM.
@@ -57,6 +57,20 @@ def insert(*rows: Model) -> None:
         cursor.execute(f'INSERT INTO "{meta.db_table}" ({columns}) VALUES {places}', values)
     for row in rows:
         row._state.adding = False
+
+
+def insert_many(model: type[M], rows: Sequence[M]) -> None:
+    """Like `bulk_create`, by COPY where there is one. An automatic key is not read back."""
+    db: Any = connections[DEFAULT_DB_ALIAS]
+    if db.vendor != "postgresql" or len(rows) < 50:
+        model._default_manager.bulk_create(rows)
+        return
+    fields = [field for field in model._meta.concrete_fields if field is not model._meta.auto_field]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    sql = f'COPY "{model._meta.db_table}" ({columns}) FROM STDIN'
+    with db.cursor() as cursor, db.wrap_database_errors, cursor.copy(sql) as copy:
+        for row in rows:
+            copy.write_row([field.get_db_prep_save(getattr(row, field.attname), db) for field in fields])
 
 
 def save(row: Model, *names: str, **only_if: Any) -> bool:

@@ -1,81 +1,77 @@
 """Every setting comes from the environment or `.env`. docs/configuration.md lists them."""
 
 import hashlib
-import os
-import sys
+import logging
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
 
+from csagent import environment as env
 from csagent.datadir import stored_secret
 
 django_stubs_ext.monkeypatch()
 
-env = environ.Env()
-environ.Env.read_env(Path.cwd() / ".env", encoding="utf-8-sig")
-# An empty value is the default.
-env.ENVIRON = {name: value for name, value in os.environ.items() if value.strip()}
-
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates, static files and translations inside the package.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
-DATA_DIR = Path(env.str("CSAGENT_DATA_DIR", "csagent-data")).resolve()
+DATA_DIR = Path(env.text("CSAGENT_DATA_DIR", "csagent-data")).resolve()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 # The shop
 
-DEMO = env.bool("CSAGENT_DEMO", False)
-DEMO_PASSWORD = env.str("CSAGENT_DEMO_PASSWORD", "")
-DEMO_DELAY = env.float("CSAGENT_DEMO_DELAY", 0.6)
-SHOP_NAME = env.str("CSAGENT_SHOP_NAME", "Maple & Pine" if DEMO else "")
-CURRENCY = env.str("CSAGENT_CURRENCY", "CNY").upper()
-TIME_ZONE = env.str("CSAGENT_TIME_ZONE", "Asia/Shanghai")
-TOOL_MODULES = ["csagent.tools", *(name.strip() for name in env.list("CSAGENT_TOOL_MODULES", default=[]))]
+DEMO = env.flag("CSAGENT_DEMO")
+DEMO_PASSWORD = env.text("CSAGENT_DEMO_PASSWORD")
+DEMO_DELAY = env.parsed("CSAGENT_DEMO_DELAY", float, "0.6")
+SHOP_NAME = env.text("CSAGENT_SHOP_NAME", "Maple & Pine" if DEMO else "")
+CURRENCY = env.text("CSAGENT_CURRENCY", "CNY").upper()
+TIME_ZONE = env.parsed("CSAGENT_TIME_ZONE", ZoneInfo, "Asia/Shanghai").key
+TOOL_MODULES = ["csagent.tools", *env.listed("CSAGENT_TOOL_MODULES")]
 
-SHOP_COLOUR = env.str("CSAGENT_SHOP_COLOUR", "#0f6b5c")
-SHOP_ORIGINS = [origin.strip().rstrip("/") for origin in env.list("CSAGENT_SHOP_ORIGINS", default=[])]
-SHOP_URL = env.str("CSAGENT_SHOP_URL", "")
-SHOP_SECRET = env.str("CSAGENT_SHOP_SECRET", "")
-MESSAGES_PER_MINUTE = env.int("CSAGENT_MESSAGES_PER_MINUTE", 30)
-SOCKETS_PER_CUSTOMER = env.int("CSAGENT_SOCKETS_PER_CUSTOMER", 64)
+SHOP_COLOUR = env.text("CSAGENT_SHOP_COLOUR", "#0f6b5c")
+SHOP_ORIGINS = [origin.rstrip("/") for origin in env.listed("CSAGENT_SHOP_ORIGINS")]
+SHOP_URL = env.text("CSAGENT_SHOP_URL")
+SHOP_SECRET = env.text("CSAGENT_SHOP_SECRET")
+MESSAGES_PER_MINUTE = env.parsed("CSAGENT_MESSAGES_PER_MINUTE", int, "30")
+SOCKETS_PER_CUSTOMER = env.parsed("CSAGENT_SOCKETS_PER_CUSTOMER", int, "64")
 
 # Outside services
-STRIPE_API_KEY = env.str("STRIPE_API_KEY", "")
-STRIPE_API_BASE = env.str("STRIPE_API_BASE", "https://api.stripe.com")
-KUAIDI100_CUSTOMER = env.str("KUAIDI100_CUSTOMER", "")
-KUAIDI100_KEY = env.str("KUAIDI100_KEY", "")
-KUAIDI100_API_BASE = env.str("KUAIDI100_API_BASE", "https://poll.kuaidi100.com")
-EASYPOST_API_KEY = env.str("EASYPOST_API_KEY", "")
-EASYPOST_API_BASE = env.str("EASYPOST_API_BASE", "https://api.easypost.com/v2")
-SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
-vars().update(env.email_url("EMAIL_URL") if SENDS_MAIL else {})
+STRIPE_API_KEY = env.text("STRIPE_API_KEY")
+STRIPE_API_BASE = env.text("STRIPE_API_BASE", "https://api.stripe.com")
+KUAIDI100_CUSTOMER = env.text("KUAIDI100_CUSTOMER")
+KUAIDI100_KEY = env.text("KUAIDI100_KEY")
+KUAIDI100_API_BASE = env.text("KUAIDI100_API_BASE", "https://poll.kuaidi100.com")
+EASYPOST_API_KEY = env.text("EASYPOST_API_KEY")
+EASYPOST_API_BASE = env.text("EASYPOST_API_BASE", "https://api.easypost.com/v2")
+SENDS_MAIL = bool(env.url("EMAIL_URL", "smtp+tls://user:password@host:587", *environ.Env.EMAIL_SCHEMES))
+vars().update(environ.Env.email_url_config(env.text("EMAIL_URL")) if SENDS_MAIL else {})
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("CSAGENT_MAIL_FROM", "csagent@localhost")
+DEFAULT_FROM_EMAIL = env.text("CSAGENT_MAIL_FROM", "csagent@localhost")
 
 # The model
 
-MODEL = env.str("CSAGENT_MODEL", "")
-MODEL_API_KEY = env.str("OPENAI_API_KEY", "")
-MODEL_BASE_URL = env.str("OPENAI_BASE_URL", "https://api.openai.com/v1")
-MODEL_TIMEOUT = env.float("CSAGENT_MODEL_TIMEOUT", 45)
-MODEL_EXTRA_BODY = env.json("CSAGENT_MODEL_EXTRA_BODY", {})
-DAILY_TOKENS = env.int("CSAGENT_DAILY_TOKENS", 0)
+MODEL = env.text("CSAGENT_MODEL")
+MODEL_API_KEY = env.text("OPENAI_API_KEY")
+MODEL_BASE_URL = env.text("OPENAI_BASE_URL", "https://api.openai.com/v1")
+MODEL_TIMEOUT = env.parsed("CSAGENT_MODEL_TIMEOUT", float, "45")
+MODEL_EXTRA_BODY = env.json_value("CSAGENT_MODEL_EXTRA_BODY")
+DAILY_TOKENS = env.parsed("CSAGENT_DAILY_TOKENS", int, "0")
 
 # Secrets and hosts
 
-SECRET_KEY = env.str("CSAGENT_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
-IDENTITY_SECRET = env.str("CSAGENT_IDENTITY_SECRET", "")
+SECRET_KEY = env.text("CSAGENT_SECRET_KEY") or stored_secret(DATA_DIR / "secret-key")
+IDENTITY_SECRET = env.text("CSAGENT_IDENTITY_SECRET")
 if DEMO and not IDENTITY_SECRET:
     IDENTITY_SECRET = hashlib.sha256(f"identity:{SECRET_KEY}".encode()).hexdigest()
 
-API_TOKEN = env.str("CSAGENT_API_TOKEN", "")
-METRICS_TOKEN = env.str("CSAGENT_METRICS_TOKEN", "")
+API_TOKEN = env.text("CSAGENT_API_TOKEN")
+METRICS_TOKEN = env.text("CSAGENT_METRICS_TOKEN")
 DEBUG = False
-PUBLIC_URL = env.str("CSAGENT_PUBLIC_URL", "").rstrip("/")
+PUBLIC_URL = env.text("CSAGENT_PUBLIC_URL").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 if PUBLIC_URL.startswith("https://"):
@@ -100,18 +96,17 @@ LOGIN_REDIRECT_URL = "admin:index"
 
 # Database, channel layer and queue
 
-DATABASE_URL = env.str("DATABASE_URL", "")
-REDIS_URL = env.str("REDIS_URL", "")
+DATABASE_URL = env.url(
+    "DATABASE_URL", "postgres://user:password@host/name", "postgres", "postgresql", "sqlite"
+)
+REDIS_URL = env.url("REDIS_URL", "redis://host:6379/0", "redis", "rediss")
 DATABASE_THREADS = 4
 DATABASE_CONNECTIONS = 12
 # A thread that waits on an outside service holds no connection, so there can be many. SQLite has one writer.
 WORKER_THREADS = 256 if DATABASE_URL.startswith("postgres") else 32
 
-if DATABASE_URL and not DATABASE_URL.startswith(("postgres://", "postgresql://", "sqlite://")):
-    sys.exit("DATABASE_URL must look like postgres://user:password@host/name, or be unset for SQLite.")
-
 database: dict[str, Any] = (
-    env.db_url_config(DATABASE_URL)
+    environ.Env.db_url_config(DATABASE_URL)
     if DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
 )
@@ -217,6 +212,9 @@ LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LOCALE_PATHS = [ASSETS / "locale"]
 
+LOG_LEVEL = env.parsed(
+    "CSAGENT_LOG_LEVEL", lambda name: logging.getLevelNamesMapping()[name.upper()], "WARNING"
+)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -243,7 +241,7 @@ LOGGING = {
     "loggers": {
         name: {"level": "WARNING"} for name in ("openai", "stripe", "httpx2", "uvicorn.error", "axes")
     },
-    "root": {"handlers": ["console"], "level": env.str("CSAGENT_LOG_LEVEL", "WARNING")},
+    "root": {"handlers": ["console"], "level": LOG_LEVEL},
 }
 
 UNFOLD = {

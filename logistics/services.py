@@ -18,6 +18,7 @@ from orders.services import audit, lock_order, set_status
 log = logging.getLogger(__name__)
 
 Status = Shipment.Status
+ENDINGS = (Status.DELIVERED, Status.RETURNING, Status.RETURNED)
 
 # After this no further parcel is asked about, so that a slow carrier leaves time to answer the customer.
 REFRESH_SECONDS = 10
@@ -79,6 +80,9 @@ def _record(order: Order, shipment: Shipment, update: Update, actor: str) -> Non
     shipment.checked_at = now = timezone.now()
     words = {"description": update.description, "location": update.location}
     rows.insert(TrackingEvent(shipment=shipment, at=now, status=update.status, **words))
+    was_wrong = shipment.status == Status.DELIVERED and update.status not in ENDINGS
+    if was_wrong and order.status == Order.Status.DELIVERED:
+        set_status(order, Order.Status.SHIPPED, actor)
     _move(order, shipment, update.status, update.estimated_delivery, actor, [now])
 
 

@@ -57,6 +57,8 @@ class Order(models.Model):
     total = money_field(_("total"))
     # Every refund counts here from the moment it is granted, whether or not its money has moved.
     granted = money_field(_("refunds granted"), default=Decimal(0))
+    # Of a cancelled order: whether we had seen it paid. If not, there is nothing to refund.
+    was_paid = models.BooleanField(default=False)
     refunded_elsewhere = money_field(_("refunded elsewhere"), default=Decimal(0))
     # A file shows refunds and so do we. They may be the same ones, so staff check the next.
     refunds_may_overlap = models.BooleanField(default=False)
@@ -91,8 +93,14 @@ class Order(models.Model):
     @property
     def balance(self) -> Decimal:
         """What could still be refunded."""
-        paid = Decimal(0) if self.status == self.Status.UNPAID else self.total
+        paid = self.total if self.holds_payment else 0
         return max(paid - self.granted - self.refunded_elsewhere, Decimal(0))
+
+    @property
+    def holds_payment(self) -> bool:
+        if self.status == self.Status.CANCELLED:
+            return self.was_paid
+        return self.status not in (self.Status.UNPAID, self.Status.REFUNDED)
 
 
 class OrderItem(models.Model):

@@ -18,5 +18,5 @@ def set_status(order: Order, status: str, actor: str) -> None:
     if order.status == status:
         return
     audit(order, actor, f"order.{status}", was=order.status)
-    order.status = status
-    rows.save(order, "status")
+    order.status, order.was_paid = status, order.holds_payment
+    rows.save(order, "status", "was_paid")

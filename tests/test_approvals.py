@@ -82,7 +82,7 @@ def test_approval_does_not_lift_the_customers_condition(chat, customer, staff):
 def test_an_order_that_staff_stopped_in_the_shop_first_is_still_refunded(chat, customer, staff):
     order = new_order(customer, "paid", gateway="manual")
     receipt = chat.confirm(f"Cancel order {order.number}")
-    Order.objects.filter(pk=order.pk).update(status="cancelled")
+    Order.objects.filter(pk=order.pk).update(status="cancelled", was_paid=True)
     command(staff, order.actions.get(), "approve")
     assert chat.outcome(receipt)["state"] == "done"
     assert state_of(order) == ("cancelled", [(299, "owed")])
@@ -120,6 +120,39 @@ def test_a_supervisor_records_a_recall_and_cancels(customer, member):
     boss.command(order, "cancel", key=uuid.uuid4())
     eventually(lambda: state_of(order) == ("cancelled", [(299, "paid")]))
     assert "already cancelled" in boss.command(order, "cancel", key=uuid.uuid4())
+
+
+def test_nothing_is_refunded_on_an_order_that_was_never_paid_or_is_refunded(chat, customer, staff):
+    unpaid = new_order(customer, "unpaid")
+    chat.confirm(f"Cancel order {unpaid.number}")
+    for order in (unpaid, new_order(customer, "refunded")):
+        assert "to ¥0.00" in command(staff, order, "refund", amount="1", key=uuid.uuid4())
+
+
+def test_correcting_a_wrong_delivery_takes_the_order_back(customer, staff):
+    order = new_order(customer)
+    for parcel_status, order_status in (("delivered", "delivered"), ("in_transit", "shipped")):
+        command(staff, order.shipments.get(), "news", status=parcel_status)
+        assert state_of(order)[0] == order_status
+
+
+def test_a_cancellation_on_new_terms_replaces_the_one_that_waits(chat, customer):
+    order = new_order(customer, parcels=[parcel(carrier="local")])
+    chat.confirm(f"Cancel order {order.number} if it can't arrive tomorrow")
+    chat.confirm(f"Cancel order {order.number}")
+    chat.ask(f"Cancel order {order.number}")
+    assert [(a.state, len(a.conditions)) for a in order.actions.all()] == [
+        ("awaiting_staff", 0),
+        ("expired", 1),
+    ]
+
+
+def test_a_second_broken_item_is_a_second_request(chat, customer):
+    set_policy(refund_limit=0)
+    order = new_order(customer, "delivered", [("Mug", 3, 40)])
+    for _ in range(2):
+        chat.confirm(f"Refund one mug from order {order.number}")
+    assert [(action.state, action.amount) for action in order.actions.all()] == [("awaiting_staff", 40)] * 2
 
 
 def test_saving_one_limit_does_not_undo_a_colleagues_read_only(customer, staff):

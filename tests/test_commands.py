@@ -118,6 +118,11 @@ def test_serve_refuses_unsafe_settings_with_a_hint_and_the_deploy_check_is_clean
     }
     assert deployment.run("serve", check=False, **wrong).stderr.count("HINT") == 3
     assert "no issues" in deployment.run("check", "--deploy", "--fail-level", "WARNING", **SAFE).stdout
+    for name in ("CSAGENT_TIME_ZONE", "CSAGENT_LOG_LEVEL", "CSAGENT_DAILY_TOKENS", "EMAIL_URL", "REDIS_URL"):
+        assert deployment.run("check", check=False, **{name: "Beijing"}).stderr.startswith(
+            f"{name} can't be used"
+        )
+    assert "no issues" in deployment.run("check", CSAGENT_LOG_LEVEL="info", CSAGENT_MODEL_TIMEOUT="").stdout
     assert "manage.py demo" in deployment.run("runserver", check=False).stderr
 
 

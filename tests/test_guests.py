@@ -11,6 +11,7 @@ from orders.customers import stand_in_id
 from orders.models import Customer
 from tests.support import eventually
 from tests.support.chat import token
+from tests.support.desk import command
 from tests.support.model import call, calls, results, says, uses
 from tests.support.shop import new_order, state_of
 
@@ -95,15 +96,39 @@ def test_without_a_code_a_guests_request_waits_for_staff_and_the_code_releases_i
     assert order.audit.get(change="order.cancelled").actor == "verified_guest"
 
 
-def test_a_code_is_for_one_order_and_ten_minutes(guest, customer, order, mailbox):
-    code = emailed_code(guest, order, mailbox)
-    guest.send(type="code", code=code)
-    guest.until("guest", verified=True)
-    code, other = emailed_code(guest, order, mailbox), new_order(customer, email="other@example.com")
-    assert find(guest, other.number, other.email)["verified"] is False
-    guest.send(type="code", code=code)
-    assert guest.until("error")["code"] == "wrong_code"
-    code = emailed_code(guest, other, mailbox)
+def test_a_guest_who_comes_back_sees_and_controls_their_request(guest, connect, order, staff):
+    first = guest.confirm(f"Cancel order {order.number}")
+    later = connect()
+    find(later, order.number, order.email)
+    later.decide(later.until("action", id=first["id"]), False)
+    later.until("action", state="withdrawn")
+    guest.confirm(f"Cancel order {order.number}")
+    command(staff, order.actions.first(), "reject", note="Too late")
+    assert eventually(lambda: "Too late" in later.until("message", role="notice")["text"])
+
+
+def test_a_code_does_not_vouch_for_what_another_guest_asked(guest, connect, order, mailbox):
+    guest.confirm(f"Cancel order {order.number}")
+    owner = connect()
+    find(owner, order.number, order.email)
+    owner.send(type="code", code=emailed_code(owner, order, mailbox))
+    owner.until("guest", verified=True)
+    owner.sync()
+    assert order.actions.get().state == "awaiting_staff"
+    assert owner.confirm(f"Cancel order {order.number}")["state"] == "done"
+    assert [action.state for action in order.actions.all()] == ["done", "expired"]
+
+
+def test_a_code_is_for_one_conversation_one_order_and_ten_minutes(guest, connect, customer, order, mailbox):
+    code, other, stranger = (
+        emailed_code(guest, order, mailbox),
+        new_order(customer, email="o@example.com"),
+        connect(),
+    )
+    assert find(guest, other.number, other.email)["code"] == "another_order"
+    find(stranger, order.number, order.email)
+    stranger.send(type="code", code=code)
+    assert stranger.until("error")["code"] == "wrong_code"
     GuestCode.objects.update(expires_at=timezone.now())
     for _ in range(10):
         guest.send(type="code", code=code)

@@ -7,7 +7,8 @@ import pytest
 from django.utils import timezone
 
 from csagent.actions import execution
-from orders.models import Order
+from csagent.api import loader
+from csagent.api.schema import Incoming
 from tests.support import eventually
 from tests.support.desk import command
 from tests.support.shop import new_order, parcel, state_of
@@ -75,25 +76,60 @@ def test_a_shop_that_never_answers_is_shown_to_staff_who_can_answer_for_it(chat,
     warehouse.answers = [500]
     card = ask_to_cancel(chat, order)
     eventually(lambda: "yet to confirm" in chat.until("action", state="running")["message"])
-    order.actions.update(shop_asked_at=timezone.now() - timedelta(minutes=16))
+    order.actions.update(shop_asked_at=timezone.now() - timedelta(hours=9))
+    try_again(order)
     assert "<strong>1</strong> Cancellations with no answer" in staff.get("/admin/").text
     command(staff, order.actions.get(), "shop", status="done")
-    try_again(order)
     assert chat.outcome(card)["state"] == "done"
 
 
 @pytest.mark.parametrize(
-    ("change", "state", "refunds"),
-    [({}, "done", [(299, "owed")]), ({"refunded_elsewhere": 299}, "awaiting_staff", [])],
+    ("status", "reports", "needs_staff", "refunds"),
+    [
+        ("paid", [{"status": "cancelled"}], False, [(299, "owed")]),
+        ("paid", [{"status": "cancelled", "refunded_elsewhere": 299}], True, []),
+        ("paid", [{"status": "refunded"}], True, []),
+        ("unpaid", [{"status": "cancelled"}], False, []),
+        ("unpaid", [{"status": "paid"}], True, [(299, "owed")]),
+        ("unpaid", [{"status": "paid"}, {"status": "cancelled"}], True, [(299, "owed")]),
+    ],
 )
-def test_the_shop_may_report_the_order_before_it_answers(chat, order, warehouse, change, state, refunds):
+def test_the_shop_may_report_the_order_before_it_answers(
+    chat, customer, warehouse, staff, status, reports, needs_staff, refunds
+):
+    order = new_order(customer, status, gateway="manual")
+    data = {
+        "customer": {"id": customer.external_id},
+        "currency": "CNY",
+        "total": 299,
+        "placed_at": order.placed_at,
+    }
+    data["items"] = [{"name": "Kettle", "quantity": 1, "unit_price": 299}]
+
     def report():
-        Order.objects.filter(pk=order.pk).update(status="cancelled", **change)
+        for change in reports:
+            loader.put(Incoming(number=order.number, order=data | change))
         return {"status": "done"}
 
     warehouse.answers = [report]
-    assert chat.outcome(ask_to_cancel(chat, order))["state"] == state
-    assert state_of(order) == ("cancelled", refunds)
+    card = ask_to_cancel(chat, order)
+    if needs_staff:
+        assert chat.outcome(card)["state"] == "awaiting_staff"
+        assert command(staff, order.actions.get(), "approve") == "Approved."
+    assert chat.outcome(card)["state"] == "done"
+    assert (state_of(order), len(warehouse.requests)) == (("cancelled", refunds), 1)
+
+
+def test_a_refusal_after_approval_goes_back_to_staff(chat, customer, warehouse, staff):
+    warehouse.answers = [{"status": "refused", "reason": "It has left"}]
+    order = new_order(customer, gateway="manual", parcels=[parcel(carrier="local")])
+    chat.outcome(card := ask_to_cancel(chat, order))
+    command(staff, order.actions.get(), "approve")
+    assert chat.outcome(card)["state"] == "awaiting_staff"
+    assert (order.actions.get().staff_reason, order.actions.get().explanation) == (
+        "shop_refused",
+        "It has left",
+    )
 
 
 def test_a_parcel_that_needs_staff_reaches_the_shop_only_once_they_approve(chat, customer, warehouse, staff):

@@ -149,6 +149,9 @@ def test_a_claim_left_unanswered_returns_to_the_queue(connect, customer, member)
     neglected.until("desk", state="queued")
     assert row(answered).desk == "claimed"
     assert "not with you" in agent.reply(neglected, "Sorry")
+    Conversation.objects.filter(customer=customer).update(updated_at=timezone.now() - handoff.FORGOTTEN)
+    handoff.hand_back_forgotten()
+    assert (row(answered).desk, row(neglected).desk) == ("agent", "queued")
 
 
 def test_a_reviewer_cannot_claim_and_rights_are_checked_on_every_frame(chat, member):

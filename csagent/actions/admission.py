@@ -35,6 +35,8 @@ def admit(case: Case, action: Action, actor: str) -> None:
     except Refusal as refusal:
         case.move(action, State.REFUSED, actor, refusal)
         return
+    if action.tool == Action.Tool.CANCEL:
+        _replace_waiting(case, action, actor)
     if not action.decided_by:
         if action.staff_reason:
             case.move(action, State.AWAITING_STAFF, actor)
@@ -83,6 +85,13 @@ def expire_if_lapsed(case: Case, action: Action) -> None:
     if has_lapsed(action):
         text = _("The request for order %(order)s expired unanswered, so nothing was changed.")
         case.move(action, State.EXPIRED, "system", Refusal("lapsed", text % {"order": case.order}))
+
+
+def _replace_waiting(case: Case, action: Action, actor: str) -> None:
+    for older in case.actions(State.AWAITING_STAFF):
+        is_outranked = action.asker == Action.Asker.GUEST and older.asker != Action.Asker.GUEST
+        if older != action and older.tool == action.tool and not older.is_committed and not is_outranked:
+            case.move(older, State.EXPIRED, actor, _replaced(case))
 
 
 def _staff_reason(case: Case, action: Action, shop: ShopPolicy) -> str:

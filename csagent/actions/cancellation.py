@@ -48,9 +48,8 @@ def _next_step(case: Case, action: Action) -> Callable[[], bool] | None:
     order = case.order
     if action.waits_for_shop:
         return partial(_ask_shop, action)  # It may have acted, so its answer comes before any check.
-    if action.refund_id or (
-        order.status == Order.Status.CANCELLED and action.under_way and not action.amount
-    ):
+    is_settled = order.status == Order.Status.CANCELLED and not action.amount and not order.balance
+    if action.refund_id or (action.under_way and is_settled):
         return None  # An earlier try got this far.
     if not _may_go_on(case, action):
         return None
@@ -78,7 +77,7 @@ def _may_go_on(case: Case, action: Action) -> bool:
         if not action.decided_by and not action.under_way:
             admission.require_writable(ShopPolicy.current())
     except Refusal as refusal:
-        if action.under_way and not action.decided_by:
+        if action.under_way:
             _wait_for_staff(case, action, Reason.CHANGED)
         else:
             case.move(action, State.REFUSED, "system", refusal)
@@ -108,7 +107,11 @@ def record_shop_answer(case: Case, action: Action, answer: shop.Answer | None, a
         text = _("The shop could not stop order %(order)s. Once it arrives, you can ask for a refund.")
         why = answer.reason and _("From the shop: %(note)s") % {"note": answer.reason}
         action.under_way = False
-        case.move(action, State.REFUSED, actor, Refusal("shop", sentences(text % {"order": case.order}, why)))
+        if action.decided_by:  # Staff believe that it is done, and the goods may already be back.
+            _wait_for_staff(case, action, Reason.SHOP_REFUSED, Refusal("shop", answer.reason or ""))
+        else:
+            refusal = Refusal("shop", sentences(text % {"order": case.order}, why))
+            case.move(action, State.REFUSED, actor, refusal)
         return
     if action.waits_for_shop:
         action.due_at = refunds.next_try(action.shop_asked_at or action.created_at)
@@ -141,6 +144,6 @@ def _recall(action: Action, parcel: Shipment) -> bool:
     return False
 
 
-def _wait_for_staff(case: Case, action: Action, reason: str) -> None:
-    action.staff_reason = reason
-    case.move(action, State.AWAITING_STAFF, "system")
+def _wait_for_staff(case: Case, action: Action, reason: str, why: Refusal | None = None) -> None:
+    action.staff_reason, action.decided_by, action.staff_note = reason, "", ""
+    case.move(action, State.AWAITING_STAFF, "system", why)

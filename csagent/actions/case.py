@@ -85,10 +85,16 @@ class Case:
         if told or quietly:
             return
         # The customer may have started another conversation since.
-        latest = Conversation.objects.filter(customer_id=action.customer_id).order_by("-created_at")
-        latest_id = latest.values_list("pk", flat=True).first()
-        if latest_id and latest_id != action.conversation_id:
-            self._tell(self.book(latest_id), action, quietly)
+        places = [Conversation.objects.filter(customer_id=action.customer_id)]
+        if action.asker != Action.Asker.CUSTOMER:
+            guests = Conversation.objects.filter(guest_order_id=action.order_id)
+            places.append(
+                guests if action.asker == Action.Asker.GUEST else guests.filter(guest_is_verified=True)
+            )
+        for place in places:
+            latest_id = place.order_by("-created_at").values_list("pk", flat=True).first()
+            if latest_id and latest_id != action.conversation_id:
+                self._tell(self.book(latest_id), action, quietly)
 
     def _tell(self, book: Journal, action: Action, quietly: bool) -> bool:
         with translation.override(book.conversation.language):

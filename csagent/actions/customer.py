@@ -5,6 +5,7 @@ import unicodedata
 from contextlib import suppress
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import translation
 
 from csagent import rows
@@ -100,6 +101,13 @@ def show_open_requests(conversation: Conversation) -> None:
     for action in reversed(rows.find(Action, customer=conversation.customer_id, state__in=states)):
         with journal(conversation.pk) as book, translation.override(conversation.language):
             conversation.last_seq = book.add("action", cards.as_frame(action)).seq
+
+
+def earlier_requests_of(guest: Conversation) -> QuerySet[Action]:
+    """What guests asked for on this order in other visits, with no more proof than this one has given."""
+    askers = [Action.Asker.GUEST, *[Action.Asker.VERIFIED_GUEST] * guest.guest_is_verified]
+    asked = Action.objects.filter(order_id=guest.guest_order_id or 0, asker__in=askers)
+    return asked.exclude(conversation=guest).exclude(consent="")
 
 
 def _card_just_asked(conversation: Conversation, seen_seq: int | None) -> str | None:

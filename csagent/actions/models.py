@@ -41,6 +41,7 @@ class Action(models.Model):
         READ_ONLY = "read_only", _("The agent is read-only")
         OVERLAP = "overlap", _("The shop's file shows refunds too, which may or may not be ours")
         GUEST = "guest", _("A guest who has not given the emailed code")
+        SHOP_REFUSED = "shop_refused", _("The shop refused it after staff had approved it")
         CHANGED = "changed", _("The order changed while it was being stopped")
 
     class Consent(models.TextChoices):
@@ -65,7 +66,7 @@ class Action(models.Model):
 
     asker = models.CharField(_("asked by"), max_length=16, choices=Asker, default=Asker.CUSTOMER)
 
-    # The terms. They never change.
+    # The terms. They never change, unless staff settle an order that changed after it was stopped.
     tool = models.CharField(_("kind"), max_length=20, choices=Tool)
     lines = models.JSONField(_("items"))
     amount = money_field(_("amount"))

@@ -50,7 +50,6 @@ def propose(context: Context, order: Order, request: Request, reason: str) -> No
         shop = ShopPolicy.current()
         action = _draft(case, book, request, storable(reason))
         try:
-            _require_own(book.conversation, order)
             admission.require_writable(shop)
             admission.require_idle(case, action)
             _set_terms(case, action, request)
@@ -70,16 +69,25 @@ def propose(context: Context, order: Order, request: Request, reason: str) -> No
 
 def _same_request(actions: list[Action], book: Journal, request: Request) -> Action | None:
     conversation = book.conversation
+    is_trusted = _asker(conversation) != Action.Asker.GUEST
     for action in actions:
         here = action.conversation_id == conversation.pk
-        if action.state == State.AWAITING_STAFF and action.tool == request.tool == Action.Tool.CANCEL:
-            return action
+        is_waiting = action.state == State.AWAITING_STAFF
+        if is_waiting and action.tool == request.tool == Action.Tool.CANCEL:
+            # Otherwise the new request replaces it, once it is confirmed.
+            was_trusted = action.asker != Action.Asker.GUEST
+            is_same = is_trusted == was_trusted and action.request == asdict(request)
+            if action.is_committed or is_same or was_trusted > is_trusted:
+                return action
+            continue
         if action.request != asdict(request):
             continue
         # Within a turn even a finished one counts: the model can't refund twice, or nag after a "no".
         same_turn = here and action.asked_seq == conversation.asked_seq and action.code != "replaced"
         has_card = here and action.state == State.PROPOSED and not admission.has_lapsed(action)
-        if same_turn or has_card or action.state in (State.RUNNING, State.WATCHING, State.AWAITING_STAFF):
+        # "Another one is broken too" names the same items again.
+        is_open = action.state in (State.RUNNING, State.WATCHING) or (is_waiting and not request.items)
+        if same_turn or has_card or is_open:
             return action
     return None
 
@@ -108,12 +116,6 @@ def _draft(case: Case, book: Journal, request: Request, reason: str) -> Action:
         request=asdict(request),
         asked_seq=book.conversation.asked_seq,
     )
-
-
-def _require_own(conversation: Conversation, order: Order) -> None:
-    """A guest may have opened another order, and verified that one, since the tool looked this one up."""
-    if conversation.customer_id is None and conversation.guest_order_id != order.pk:
-        raise Refusal("changed", _("Please open order %(order)s again first.") % {"order": order})
 
 
 def _asker(conversation: Conversation) -> str:

@@ -3,11 +3,13 @@
 from decimal import Decimal
 from uuid import UUID
 
+from django.utils import timezone
 from django.utils.translation import gettext, gettext_lazy
 
 from csagent.actions import admission, cancellation, terms
 from csagent.actions.case import Case, case_of, open_case
 from csagent.actions.models import Action
+from csagent.background import enqueue
 from csagent.conversations.models import Conversation
 from orders import money, shop
 from orders.errors import Refusal
@@ -23,6 +25,9 @@ def approve(action: Action, actor: str, note: str = "") -> None:
         _require_waiting(action)
         admission.require_idle(case, action)
         action.decided_by, action.staff_note = actor, note
+        if action.under_way:  # There is no going back, so the customer gets what is left now.
+            left = terms.of_all_that_is_left(case.order)
+            action.lines, action.amount = left.lines, left.amount
         admission.admit(case, action, actor)
 
 
@@ -57,7 +62,9 @@ def answer_for_shop(action: Action, actor: str, answer: shop.Answer) -> None:
     with case_of(action) as case:
         if not action.waits_for_shop:
             raise Refusal("decided", gettext_lazy("The shop has already answered."))
+        action.due_at = timezone.now()
         cancellation.record_shop_answer(case, action, answer, actor)
+        enqueue("csagent.actions.tasks.run_action", str(action.id))
 
 
 def cancel(order: Order, actor: str, key: UUID, note: str = "") -> Action:

@@ -27,6 +27,10 @@ def of_cancellation(order: Order) -> Terms:
     if order.status == Status.DELIVERED:
         text = _("Order %(order)s has been delivered, so it can't be cancelled. It can be refunded instead.")
         raise Refusal("delivered", text % {"order": order})
+    return of_all_that_is_left(order)
+
+
+def of_all_that_is_left(order: Order) -> Terms:
     items = rows.find(OrderItem, order=order.pk)
     return Terms(_lines(items, {i.line: i.quantity - i.refunded_quantity for i in items}), order.balance)
 
@@ -59,7 +63,7 @@ def require_unchanged(action: Action, order: Order) -> None:
     """The terms that the customer agreed to can still be met."""
     if action.tool == Action.Tool.CANCEL:
         # Stopping an order at the shop makes the shop report it as cancelled, and the money is still owed.
-        stopped = action.decided_by and action.amount and order.status == Status.CANCELLED
+        stopped = action.decided_by and order.status == Status.CANCELLED
         if not (action.is_committed or stopped):
             of_cancellation(order)
         holds = order.balance == action.amount

@@ -28,6 +28,7 @@ WHY_STAFF: dict[str, Any] = {
     Reason.READ_ONLY: gettext_lazy("Automatic changes are paused."),
     Reason.OVERLAP: gettext_lazy("This order's earlier refunds need a check by staff."),
     Reason.GUEST: gettext_lazy("Without a sign-in or an emailed code, staff need to check who is asking."),
+    Reason.SHOP_REFUSED: gettext_lazy("The warehouse could not stop the order."),
     Reason.CHANGED: gettext_lazy("The order changed while it was being stopped."),
 }
 MONEY: dict[str, Any] = {

@@ -73,6 +73,7 @@ class Change:
             self._drop_unused_labels(data.shipments)
         for parcel in [*(data.shipments if data else []), *self.incoming.tracking]:
             self._take_parcel(parcel, status)
+        order.was_paid = not self.is_new and order.holds_payment
         self._set("status", self._following_parcels(status))
         order.loaded_at = self.as_of if self.is_new else max(order.loaded_at, self.as_of)
         if data and data.updated_at:

@@ -14,6 +14,7 @@ from csagent.actions.models import Action
 from csagent.api import buyers
 from csagent.api.change import Change
 from csagent.api.schema import Incoming
+from csagent.rows import insert_many
 from logistics.models import Shipment
 from logistics.signals import tracking_changed
 from orders.errors import Refusal
@@ -28,6 +29,7 @@ DEADLOCK = "40P01"
 ORDER_FIELDS = [
     "customer",
     "status",
+    "was_paid",
     "currency",
     "total",
     "refunded_elsewhere",
@@ -123,6 +125,10 @@ def write(changes: Sequence[Change], actor: Actor) -> None:
         change.order.customer_id = change.customer.pk
     _save(Order, [change.order for change in changes], ORDER_FIELDS)
 
+    for change in changes:
+        if change.has_requests and "customer" in change.detail:
+            Action.objects.filter(order=change.order).update(customer=change.customer)
+
     relisted = [change for change in changes if "items" in change.detail]
     OrderItem.objects.filter(order__in=[c.order.pk for c in relisted if not c.is_new]).delete()
     Shipment.objects.filter(pk__in=[p.pk for change in changes for p in change.dropped_parcels]).delete()
@@ -131,11 +137,12 @@ def write(changes: Sequence[Change], actor: Actor) -> None:
             item.order_id = change.order.pk
         for parcel in change.parcels:
             parcel.order_id = change.order.pk
-    OrderItem.objects.bulk_create(item for change in relisted for item in change.items)
+    insert_many(OrderItem, [item for change in relisted for item in change.items])
     parcels = {id(p): p for change in changes for p in change.changed_parcels + change.confirmed_parcels}
-    _save(Shipment, parcels.values(), PARCEL_FIELDS)
+    _save(Shipment, [parcel for parcel in parcels.values() if parcel.pk], PARCEL_FIELDS)
+    insert_many(Shipment, [parcel for parcel in parcels.values() if parcel.pk is None])
 
-    AuditEntry.objects.bulk_create(_entry(change, actor) for change in changes if change.alters_anything)
+    insert_many(AuditEntry, [_entry(change, actor) for change in changes if change.alters_anything])
     for change in changes:
         # The news is for watches, and a large file's other orders would each cost a query.
         if change.detail and (change.has_requests or actor == "shop"):

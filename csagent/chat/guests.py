@@ -12,7 +12,9 @@ from django.utils import timezone, translation
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
+from csagent.actions import cards
 from csagent.actions import customer as decisions
+from csagent.actions.models import Action
 from csagent.background import enqueue
 from csagent.chat.frames import FindOrder, FrameError
 from csagent.chat.models import Attempt, GuestCode
@@ -37,8 +39,11 @@ def find_order(conversation_id: UUID, form: FindOrder, address: str) -> None:
         conversation = book.conversation
         if conversation.guest_order_id == order.pk:
             return
-        conversation.guest_order, conversation.guest_is_verified = order, False
+        if conversation.guest_order_id:  # Its mail, export and erasure all follow that order's owner.
+            raise FrameError("another_order", _("Please start a new conversation for another order."))
+        conversation.guest_order = order
         _show(book, order)
+        _show_earlier(book, Action.Asker.GUEST)
         book.say("notice", _("Order %(order)s is now open in this conversation.") % {"order": order})
         if conversation.asked_seq and conversation.desk != Desk.CLAIMED:
             conversation.asked_seq = conversation.last_seq  # Their question can be answered now.
@@ -72,7 +77,7 @@ def mail_code(conversation_id: UUID) -> None:
     with journal(conversation_id) as book:
         if failure:
             book.say("notice", failure)
-        elif book.conversation.guest_order_id == order.pk:
+        else:
             _show(book, order, code_sent=True)
 
 
@@ -86,6 +91,7 @@ def check_code(conversation_id: UUID, code: str) -> None:
         if conversation.guest_order and sent.delete()[0]:
             conversation.guest_is_verified = True
             _show(book, conversation.guest_order)
+            _show_earlier(book, Action.Asker.VERIFIED_GUEST)
     if not conversation.guest_is_verified:
         raise FrameError("wrong_code", _("That code is wrong or has expired."))
     decisions.vouch_for_guest(conversation)
@@ -95,6 +101,12 @@ def _show(book: Journal, order: Order, code_sent: bool = False) -> None:
     verified = book.conversation.guest_is_verified
     state = {"order_id": order.number, "verified": verified, "can_verify": _can_verify(order)}
     book.add("guest", {**state, "code_sent": code_sent})
+
+
+def _show_earlier(book: Journal, asker: str) -> None:
+    with translation.override(book.conversation.language):
+        for action in reversed(decisions.earlier_requests_of(book.conversation).filter(asker=asker)[:5]):
+            book.add("action", cards.as_frame(action))
 
 
 def _can_verify(order: Order) -> bool:

@@ -34,7 +34,7 @@ def read_token(token: str | None) -> Identity:
     if not settings.IDENTITY_SECRET:
         raise FrameError("invalid_token", INVALID)
     # A shop whose ids are numbers sends them as numbers, and its clock may run ahead of ours.
-    options: Any = {"require": ["exp", "sub"], "verify_sub": False, "verify_iat": False}
+    options: Any = {"require": ["exp", "sub"], "verify_sub": False, "verify_iat": False, "verify_aud": False}
     try:
         claims = jwt.decode(token, settings.IDENTITY_SECRET, algorithms=["HS256"], options=options)
     except jwt.ExpiredSignatureError:

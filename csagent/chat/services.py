@@ -88,11 +88,12 @@ def _rate(conversation_id: UUID, score: int) -> None:
 
 
 def _own_action(identity: Identity, action_id: UUID, conversation_id: UUID | None) -> Action:
-    """A customer's are all of theirs. A guest's are only those of this conversation."""
+    """A customer's are all of theirs. A guest's are this conversation's, and earlier ones on its order."""
     if identity.subject:
         own = Action.objects.filter(customer__external_id=identity.subject)
     else:
-        own = Action.objects.filter(conversation__in=[conversation_id])
+        guest = Conversation.objects.get(pk__in=[conversation_id])
+        own = Action.objects.filter(conversation=guest) | decisions.earlier_requests_of(guest)
     if action := own.filter(pk=action_id).first():
         return action
     raise FrameError("action_not_found", _("That request was not found."), action_id)

@@ -13,6 +13,7 @@ from csagent.conversations.journal import Desk, Journal, Turn, journal
 from csagent.conversations.models import Conversation, Presence
 
 PATIENCE = timedelta(minutes=5)
+FORGOTTEN = timedelta(minutes=30)
 MAX_FAILURES = 3
 TAKEN_OVER = {"state": "interrupted", "message": "Staff took over. Look the order up before you rely on it."}
 
@@ -94,9 +95,22 @@ def reply(conversation_id: uuid.UUID, user: User, message_id: uuid.UUID, text: s
 def hand_back(conversation_id: uuid.UUID, user: User) -> None:
     with journal(conversation_id) as book, translation.override(book.conversation.language):
         _require_holder(book.conversation, user)
-        book.conversation.failures = 0
-        _move(book, Desk.AGENT, f"staff:{user.get_username()}")
-        book.say("notice", _("Staff have finished, and you are back with the assistant."))
+        _finish(book, f"staff:{user.get_username()}")
+
+
+def hand_back_forgotten() -> None:
+    answered = Conversation.objects.exclude(desk=Desk.AGENT).filter(desk=Desk.CLAIMED, unanswered_since=None)
+    quiet = answered.filter(updated_at__lt=timezone.now() - FORGOTTEN)
+    for conversation_id in quiet.values_list("pk", flat=True):
+        with journal(conversation_id) as book, translation.override(book.conversation.language):
+            if quiet.filter(pk=conversation_id).exists():
+                _finish(book, "quiet")
+
+
+def _finish(book: Journal, cause: str) -> None:
+    book.conversation.failures = 0
+    _move(book, Desk.AGENT, cause)
+    book.say("notice", _("Staff have finished, and you are back with the assistant."))
 
 
 def requeue_unanswered() -> None:

@@ -4,17 +4,17 @@ import unicodedata
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F
 from django.utils import timezone
 
+from csagent import rows
 from csagent.conversations.models import Conversation, Event
 from csagent.desk import claims
 from csagent.desk.models import Digest
 
 Outcome = Digest.Outcome
 
-BATCH = 200
-FIELDS = [field.name for field in Digest._meta.concrete_fields if not field.primary_key]
+BATCH = 20
 DONE = {"cancel_order": Outcome.CANCELLED, "refund_order": Outcome.REFUNDED}
 
 
@@ -23,23 +23,27 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-@transaction.atomic
 def catch_up(**only: object) -> bool:
-    """One batch, in the same few queries whatever its size. True if there may be more."""
+    """One small batch, so that a page can afford it too. True if there may be more."""
     behind = Conversation.objects.filter(is_digested=False, **only).order_by("updated_at")
-    conversations = list(behind.select_for_update(no_key=True, skip_locked=True)[:BATCH])
-    if not conversations:
+    began = dict(behind.values_list("pk", "created_at")[:BATCH])
+    if not began:
         return False
-    digests = {c.pk: Digest(conversation=c, day=timezone.localdate(c.created_at)) for c in conversations}
-    digests |= Digest.objects.select_for_update().in_bulk(digests)
-    new = Q(*(Q(conversation=pk, seq__gt=digest.seq) for pk, digest in digests.items()), _connector=Q.OR)
-    for event in Event.objects.filter(new):
-        _add(digests[event.conversation_id], event)
-    Digest.objects.bulk_create(
-        digests.values(), update_conflicts=True, unique_fields=["conversation"], update_fields=FIELDS
-    )
-    Conversation.objects.filter(pk__in=digests).update(is_digested=True)
-    return len(conversations) == BATCH
+    blank = [Digest(conversation_id=pk, day=timezone.localdate(at)) for pk, at in sorted(began.items())]
+    Digest.objects.bulk_create(blank, ignore_conflicts=True)
+    # Only the digests are locked, so that no turn waits for this.
+    with transaction.atomic():
+        digests = list(Digest.objects.select_for_update().filter(pk__in=began).order_by("pk"))
+        for digest in digests:
+            for event in rows.find(Event, conversation=digest.pk, seq__gt=digest.seq):
+                _add(digest, event)
+            rows.save(digest)
+    with transaction.atomic():
+        level = behind.filter(pk__in=began, last_seq=F("digest__seq"))
+        free = level.select_for_update(no_key=True, skip_locked=True, of=["self"]).values_list(
+            "pk", flat=True
+        )
+        return Conversation.objects.filter(pk__in=list(free)).update(is_digested=True) > BATCH / 2
 
 
 def mark_reviewed(conversation: Conversation, actor: str) -> None:

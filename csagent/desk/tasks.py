@@ -1,3 +1,5 @@
+import time
+
 from celery import shared_task
 from django.conf import settings
 
@@ -8,8 +10,9 @@ from csagent.desk import digests, mail, privacy
 @shared_task
 def sweep() -> None:
     handoff.requeue_unanswered()
+    handoff.hand_back_forgotten()
     while digests.catch_up():
-        pass
+        time.sleep(0.05)  # Tools that customers wait for share this process.
     if settings.SENDS_MAIL:
         mail.send_due()
 

@@ -18,6 +18,7 @@ CAUSES = {
     "button": _("the customer asked for a person"),
     "failures": _("the agent kept failing"),
     "customer": _("the customer left the queue"),
+    "quiet": _("nobody had written for a while"),
     "unanswered": _("the claim was left unanswered"),
 }
 

@@ -1,6 +1,5 @@
 """What `demo` and `serve` share."""
 
-import gc
 import socket
 
 import uvicorn
@@ -44,7 +43,6 @@ def config() -> uvicorn.Config:
 
 def run(listener: socket.socket) -> None:
     connection.close()
-    gc.freeze()  # What is loaded by now stays, so the collector need not look at it again.
     try:
         uvicorn.Server(config()).run([listener])
     except KeyboardInterrupt:

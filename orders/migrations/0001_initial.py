@@ -180,6 +180,7 @@ class Migration(migrations.Migration):
                         verbose_name="refunds granted",
                     ),
                 ),
+                ("was_paid", models.BooleanField(default=False)),
                 (
                     "refunded_elsewhere",
                     models.DecimalField(

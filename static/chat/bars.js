@@ -33,7 +33,7 @@ function desk(state, act) {
   return state === "claimed" ? [h("p", {}, t("claimed"))] : [];
 }
 
-function guest(state, isFinding, { act, find }) {
+function guest(state, isFinding, { act, find, findAnother }) {
   if (isFinding) {
     const fields = [["number", "orderNumber", "off"], ["contact", "contact", "email"]];
     return [h("p", {}, h("b", {}, t("findOrder"))), link("close", () => find(false)), form("find_order", fields, act)];
@@ -45,7 +45,7 @@ function guest(state, isFinding, { act, find }) {
   return [
     h("p", {}, t(state.verified ? "verified" : needsCode ? "needsCode" : "order", state.order_id)),
     needsCode && sendCode("sendCode"),
-    link("otherOrder", () => find(true)),
+    link("otherOrder", findAnother),
   ];
 }
 

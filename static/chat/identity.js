@@ -22,7 +22,7 @@ export function takeTokenFromLink() {
   return true;
 }
 
-export function pickDemoCustomer() {
+export function forgetLinkedToken() {
   linked.set(null);
 }
 

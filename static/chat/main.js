@@ -2,7 +2,7 @@ import { drawBars } from "./bars.js";
 import { Connection } from "./connection.js";
 import { byId, h, remembered } from "./dom.js";
 import { isEmbedded, isVisible, tellHost } from "./host.js";
-import { demo, getToken, pickDemoCustomer, postDemo, takeTokenFromLink } from "./identity.js";
+import { demo, getToken, forgetLinkedToken, postDemo, takeTokenFromLink } from "./identity.js";
 import { language, setLanguage, t } from "./strings.js";
 import { Transcript } from "./transcript.js";
 
@@ -29,6 +29,10 @@ const controls = {
     showError("");
     refresh();
   },
+  findAnother() {
+    start(null);
+    controls.find(true);
+  },
   find(isFinding) {
     transcript.isFinding = isFinding;
     refresh();
@@ -51,6 +55,7 @@ function start(conversation) {
 function onStatus(name) {
   status = byId("connection").dataset.status = name;
   byId("connection").textContent = t(name);
+  if (name === "signedOut") forgetLinkedToken();
 }
 
 function onFrame(frame, sent) {
@@ -154,7 +159,7 @@ if (demo) {
   const picker = byId("customer");
   if ([...picker.options].some((option) => option.value === demoCustomer.get())) picker.value = demoCustomer.get();
   picker.addEventListener("change", () => {
-    pickDemoCustomer();
+    forgetLinkedToken();
     demoCustomer.set(picker.value);
     drawLabels();
     start(resume);

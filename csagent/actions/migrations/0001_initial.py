@@ -98,6 +98,7 @@ class Migration(migrations.Migration):
                             ("read_only", "The agent is read-only"),
                             ("overlap", "The shop's file shows refunds too, which may or may not be ours"),
                             ("guest", "A guest who has not given the emailed code"),
+                            ("shop_refused", "The shop refused it after staff had approved it"),
                             ("changed", "The order changed while it was being stopped"),
                         ],
                         max_length=20,

@@ -21,6 +21,7 @@ from csagent.desk.models import Digest
 from csagent.evaluation.draft import draft
 from orders.models import Customer
 
+MAX_CUSTOMERS = 5000
 SIGNS = {
     "unreviewed": (_("Not reviewed"), Q(digest__reviewed_by="")),
     "flagged": (_("False claim"), Q(digest__is_flagged=True)),
@@ -96,9 +97,13 @@ class ConversationAdmin(ReadOnlyAdmin):
     ) -> tuple[QuerySet[Conversation], bool]:
         if not (term := search_term.strip()[:200]):
             return queryset, False
-        words = [Q(digest__text__contains=word.lstrip("#")) for word in digests.folded(term).split()]
+        words = [Q(text__contains=word.lstrip("#")) for word in digests.folded(term).split()]
         named = Customer.objects.filter(Q(external_id=term) | Q(name__icontains=term) | Q(email__iexact=term))
-        return queryset.filter(Q(*words) | Q(customer__in=named)), False
+        # As a subquery and a list, because an OR across the join makes the database build all of it first.
+        said = Q(pk__in=Digest.objects.filter(*words).values("pk"))
+        return queryset.filter(
+            said | Q(customer__in=list(named.values_list("pk", flat=True)[:MAX_CUSTOMERS]))
+        ), False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         digests.catch_up()

@@ -77,7 +77,8 @@ class ActionAdmin(ReadOnlyAdmin):
         ("state", "staff_reason", "created_at"),
         ("of_order", "data_age", "chat"),
         ("goods", "reason", "asker"),
-        ("checks", "watch_until", "refunds_so_far"),
+        ("checks", "watch_until"),
+        ("refunds_so_far", "balance"),
         ("consent", "decided_by", "payment"),
         ("staff_note", "explanation", "return_tracking"),
     ]
@@ -135,6 +136,10 @@ class ActionAdmin(ReadOnlyAdmin):
             money.display(n, order.currency) for n in (order.granted, order.refunded_elsewhere)
         )
         return gettext("%(here)s here, %(elsewhere)s elsewhere") % {"here": here, "elsewhere": elsewhere}
+
+    @display(description=_("left to refund"))
+    def balance(self, action: Action) -> str:
+        return money.display(action.order.balance, action.currency)
 
     @display(description=_("conversation"))
     def chat(self, action: Action) -> str:
