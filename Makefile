@@ -25,6 +25,7 @@ bench: .venv/installed-dev .venv-peers/installed
 	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.desk
+	$(BIN)/python -m benchmarks.imports
 	$(BIN)/python -m benchmarks.startup
 
 # Needs GNU gettext. The compiled catalogue is committed, so that running the product does not.

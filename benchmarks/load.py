@@ -85,7 +85,7 @@ async def slow_carrier(shop):
 async def main(shop):
     await conversations(shop.web.url, shop.orders(20))
     idle = await hold_idle(shop)
-    for rate in (10, 15, 20, 25, 30, 40):
+    for rate in (2, 5, 10, 15, 20, 30, 40):
         if await steady(shop, rate) > 2000:
             break
     await burst(shop)
