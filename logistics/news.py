@@ -1,7 +1,10 @@
 """Weighing a carrier's answer against what is stored. Answers come late, twice and out of order."""
 
+from collections.abc import Iterable
+
 from logistics.carriers.base import Update
 from logistics.models import Shipment, TrackingEvent
+from orders.models import Order
 
 Status = Shipment.Status
 
@@ -23,6 +26,14 @@ def status_after(shipment: Shipment, update: Update) -> str:
     if shipment.status == Status.RETURNING and update.status not in ENDINGS:
         return shipment.status
     return update.status
+
+
+def order_status(status: str, parcels: Iterable[Shipment]) -> str:
+    """An open order follows its parcels."""
+    statuses = {parcel.status for parcel in parcels}
+    if status not in (Order.Status.PAID, Order.Status.SHIPPED) or statuses <= {Status.PENDING}:
+        return status
+    return Order.Status.DELIVERED if statuses == {Status.DELIVERED} else Order.Status.SHIPPED
 
 
 def store_scans(shipment: Shipment, update: Update) -> None:

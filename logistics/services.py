@@ -18,7 +18,6 @@ from orders.services import audit, lock_order, set_status
 log = logging.getLogger(__name__)
 
 Status = Shipment.Status
-ENDINGS = (Status.DELIVERED, Status.RETURNING, Status.RETURNED)
 
 # After this no further parcel is asked about, so that a slow carrier leaves time to answer the customer.
 REFRESH_SECONDS = 10
@@ -80,7 +79,7 @@ def _record(order: Order, shipment: Shipment, update: Update, actor: str) -> Non
     shipment.checked_at = now = timezone.now()
     words = {"description": update.description, "location": update.location}
     rows.insert(TrackingEvent(shipment=shipment, at=now, status=update.status, **words))
-    was_wrong = shipment.status == Status.DELIVERED and update.status not in ENDINGS
+    was_wrong = shipment.status == Status.DELIVERED and update.status not in news.ENDINGS
     if was_wrong and order.status == Order.Status.DELIVERED:
         set_status(order, Order.Status.SHIPPED, actor)
     _move(order, shipment, update.status, update.estimated_delivery, actor, [now])
@@ -121,10 +120,5 @@ def _move(
         tracking_number=shipment.tracking_number,
         estimated_delivery=str(estimate or ""),
     )
-    if order.status in (Order.Status.PAID, Order.Status.SHIPPED):
-        statuses = {parcel.status for parcel in rows.find(Shipment, order=order.pk)}
-        if statuses == {Status.DELIVERED}:
-            set_status(order, Order.Status.DELIVERED, actor)
-        elif statuses != {Status.PENDING}:
-            set_status(order, Order.Status.SHIPPED, actor)
+    set_status(order, news.order_status(order.status, rows.find(Shipment, order=order.pk)), actor)
     transaction.on_commit(lambda: tracking_changed.send(Shipment, order_id=order.pk), robust=True)

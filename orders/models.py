@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from csagent import rows
 from orders import money
@@ -131,7 +132,7 @@ class Refund(models.Model):
     class State(models.TextChoices):
         PENDING = "pending", _("Pending")
         OWED = "owed", _("Owed")
-        PAID = "paid", _("Paid")
+        PAID = "paid", pgettext_lazy("a refund", "Paid")
         FAILED = "failed", _("Failed")
         UNKNOWN = "unknown", _("Unknown")
 

@@ -96,6 +96,20 @@ def mark_paid(refund: Refund, reference: str, actor: str) -> None:
     _record(order, refund, Outcome(State.PAID, reference), actor)
 
 
+@transaction.atomic
+def record_elsewhere(order_id: int, amount: Decimal, actor: str) -> None:
+    """What staff found that the shop has refunded by itself, when a file could not tell."""
+    order = lock_order(order_id)
+    most = order.total - order.granted
+    if not 0 <= amount <= most or amount != money.rounded(amount, order.currency):
+        text = _("Give an amount that can be paid, from %(least)s to %(most)s.")
+        least = money.display(Decimal(0), order.currency)
+        raise Refusal("amount", text % {"least": least, "most": money.display(most, order.currency)})
+    order.refunded_elsewhere, order.refunds_may_overlap = amount, False
+    rows.save(order, "refunded_elsewhere", "refunds_may_overlap")
+    audit(order, actor, "refund.elsewhere", amount=money.plain(amount, order.currency))
+
+
 def _record(order: Order, refund: Refund, outcome: Outcome, actor: str) -> None:
     now = timezone.now()
     changed = refund.state != outcome.state

@@ -220,6 +220,7 @@ def test_an_order_moves_only_from_a_stand_in_to_a_customer(shop):
     assert shop.put(customer=by_email)["customer"]["id"] == shop.buyer["id"]
     assert shop.put(409, customer={"id": "somebody-else"})["code"] == "other_customer"
     assert not Customer.objects.filter(external_id="somebody-else").exists()
+    assert shop.buyer["id"] not in str(log(shop))  # The log outlives an erasure.
 
 
 def test_an_erased_customer_stays_erased(shop):

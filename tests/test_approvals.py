@@ -6,7 +6,7 @@ import pytest
 
 from orders.models import AuditEntry, Order, ShopPolicy
 from tests.support import eventually
-from tests.support.desk import command
+from tests.support.desk import address, command
 from tests.support.model import results, says, uses
 from tests.support.shop import carrier_says, new_order, parcel, set_policy, state_of
 
@@ -98,6 +98,27 @@ def test_staff_check_refunds_that_may_overlap_once(chat, customer, staff):
     command(staff, order.actions.get(), "approve")
     order.refresh_from_db()
     assert not order.refunds_may_overlap
+
+
+def test_a_file_that_arrives_while_a_request_waits_is_not_missed(chat, customer, staff):
+    set_policy(refund_limit=0)
+    order = new_order(customer, "delivered")
+    chat.confirm(f"Refund order {order.number}")
+    action = order.actions.get()
+    pages = [f"{address(row)}/change/" for row in (action, order, action.conversation)]
+
+    def warned():
+        return ["before you refund more" in staff.get(page).text for page in pages]
+
+    assert warned() == [False] * 3
+    Order.objects.filter(pk=order.pk).update(refunds_may_overlap=True)
+    assert warned() == [True] * 3
+    assert "to ¥299.00" in command(staff, order, "elsewhere", amount="300")
+    command(staff, order, "elsewhere", amount="100")
+    assert warned() == [False] * 3
+    assert "no longer holds" in command(staff, action, "approve")
+    order.refresh_from_db()
+    assert (order.balance, state_of(order)) == (199, ("delivered", []))
 
 
 def test_a_supervisor_refunds_any_amount_within_the_balance(chat, customer, member):

@@ -11,14 +11,21 @@ import threading
 import urllib.error
 import urllib.request
 from contextlib import ExitStack
+from io import BytesIO
 
 import pytest
 import yaml
+from babel.messages.extract import extract
 from babel.messages.mofile import read_mo
 from babel.messages.pofile import read_po
 from django.core.management import call_command
+from django.utils.translation import templatize
 
-from orders.models import Order
+from csagent.actions.models import Action
+from csagent.desk.admin.base import STATE_LABELS
+from csagent.desk.models import Digest
+from logistics.models import Shipment
+from orders.models import Order, Refund
 from tests.support import ROOT, eventually, free_port, servers
 from tests.support.chat import Chat, token
 from tests.support.model import Http, ScriptedModel, chunk, uses
@@ -62,6 +69,31 @@ def test_the_migrations_and_the_catalogue_are_up_to_date(database):
             {str(m.string) for m in catalogue if m.id} for catalogue in (read_po(source), read_mo(compiled))
         )
     assert {text.strip("[](),'") for text in written} == {text.strip("[](),'") for text in built}
+
+
+@pytest.mark.embedded
+def test_every_string_in_the_source_has_its_chinese():
+    with (ROOT / "locale/zh_Hans/LC_MESSAGES/django.po").open("rb") as source:
+        translated = {
+            m.id[0] if m.pluralizable else m.id for m in read_po(source) if m.string and not m.fuzzy
+        }
+    keywords = {"_": None, "gettext": None, "gettext_lazy": None, "ngettext": None, "pgettext_lazy": (2,)}
+    code = [
+        path.read_text()
+        for name in ("csagent", "orders", "logistics")
+        for path in (ROOT / name).rglob("*.py")
+    ]
+    for path in (ROOT / "templates").rglob("*.html"):
+        code.append(re.sub(r"(?m)^ +", "", templatize(path.read_text())))
+    used = {found[1] for text in code for found in extract("python", BytesIO(text.encode()), keywords)}
+    assert len(used) > 400
+    assert used - translated == set()
+
+
+@pytest.mark.embedded
+def test_every_state_has_a_label_in_the_admin():
+    kinds = (Action.State, Refund.State, Order.Status, Shipment.Status, Digest.Outcome)
+    assert {state for kind in kinds for state in kind.values} <= STATE_LABELS.keys()
 
 
 @pytest.mark.embedded

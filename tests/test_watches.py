@@ -62,6 +62,14 @@ def test_it_acts_under_the_policy_then_in_force(chat, order, watch, policy):
     assert state_of(order) == ("shipped", [])
 
 
+def test_read_only_refuses_the_card_of_a_watch(chat, order):
+    chat.say(f"Keep an eye on order {order.number}, and cancel if it slips past {day(2)}")
+    card = chat.until("action", state="proposed")
+    set_policy(read_only=True)
+    chat.decide(card)
+    assert chat.until("action", state="refused")["code"] == "read_only"
+
+
 def test_delivery_ends_it(chat, order, watch):
     carrier_says(order, "delivered")
     assert "stopped watching" in chat.until("message", role="notice")["text"]

@@ -19,6 +19,11 @@ def consent(case: Case, action: Action, how: str, actor: str) -> None:
     if not action.watch_until:
         admit(case, action, actor)
         return
+    try:
+        require_writable(ShopPolicy.current())
+    except Refusal as refusal:
+        case.move(action, State.REFUSED, actor, refusal)
+        return
     for older in case.actions(State.WATCHING):
         case.move(older, State.EXPIRED, actor, _replaced(case))
     case.move(action, State.WATCHING, actor)
@@ -42,8 +47,8 @@ def admit(case: Case, action: Action, actor: str) -> None:
             case.move(action, State.AWAITING_STAFF, actor)
             return
         policy.count(action, shop)
-    elif action.staff_reason == Action.StaffReason.OVERLAP:
-        case.order.refunds_may_overlap = False  # Staff have checked.
+    elif action.amount and case.order.refunds_may_overlap:
+        case.order.refunds_may_overlap = False  # Every form that staff decide on stands under its warning.
         case.order.save(update_fields=["refunds_may_overlap"])
     make_room(case, action)
     if action.tool == Action.Tool.REFUND:

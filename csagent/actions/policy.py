@@ -1,7 +1,6 @@
 """Which requests the agent may finish by itself. Each function gives the reason for staff, or ""."""
 
 from collections.abc import Sequence
-from datetime import datetime, time
 
 from django.conf import settings
 from django.db.models import F
@@ -12,6 +11,7 @@ from csagent.actions.models import Action
 from logistics.models import Shipment
 from logistics.services import can_recall
 from orders import shop
+from orders.days import start_of
 from orders.models import Order, ShopPolicy
 
 Reason = Action.StaffReason
@@ -53,7 +53,7 @@ def _for_refund(action: Action, order: Order, parcels: Sequence[Shipment], polic
 def _for_caps(action: Action, policy: ShopPolicy) -> str:
     if not action.amount:
         return ""
-    midnight = timezone.make_aware(datetime.combine(timezone.localdate(), time.min))
+    midnight = start_of(timezone.localdate())
     own = rows.find(Action, customer=action.customer_id, automatic_at__gte=midnight)
     if sum(earlier.amount for earlier in own) + action.amount > policy.customer_daily_cap:
         return Reason.CUSTOMER_CAP

@@ -1,6 +1,6 @@
 """Standing instructions: confirmed once, checked again and again, and acted on once at most."""
 
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +14,7 @@ from csagent.actions.models import Action
 from csagent.actions.wording import sentences
 from csagent.background import enqueue
 from logistics import services as logistics
+from orders.days import start_of
 from orders.errors import Refusal
 
 State = Action.State
@@ -41,9 +42,7 @@ def check(action_id: UUID | str) -> None:
         elif conditions.all_true(action.evidence):
             admission.admit(case, action, "watch")
         else:
-            midnight = timezone.make_aware(
-                datetime.combine(timezone.localdate() + timedelta(days=1), time.min)
-            )
+            midnight = start_of(timezone.localdate() + timedelta(days=1))
             action.due_at = min(now + INTERVAL, midnight)
             action.save(update_fields=["due_at", "evidence"])
 

@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 
 from csagent.api import buyers, lines
 from csagent.api.schema import Incoming, OrderData, Parcel
+from logistics import news
 from logistics.models import Shipment
 from orders.errors import Refusal
 from orders.models import Customer, Order, OrderItem
 
 ORDER_STAGES = {"unpaid": 0, "paid": 1, "shipped": 2, "delivered": 3, "cancelled": 4, "refunded": 4}
 ON_ITS_WAY = {"in_transit", "out_for_delivery", "exception"}
-ENDINGS = {"delivered", "returning", "returned"}
+ENDINGS = {status.value for status in news.ENDINGS}
 PARCEL_MOVES = {
     "pending": ON_ITS_WAY | ENDINGS,
     "in_transit": ON_ITS_WAY | ENDINGS,
@@ -74,7 +75,7 @@ class Change:
         for parcel in [*(data.shipments if data else []), *self.incoming.tracking]:
             self._take_parcel(parcel, status)
         order.was_paid = not self.is_new and order.holds_payment
-        self._set("status", self._following_parcels(status))
+        self._set("status", str(news.order_status(status, self.parcels)))
         order.loaded_at = self.as_of if self.is_new else max(order.loaded_at, self.as_of)
         if data and data.updated_at:
             order.shop_updated_at = data.updated_at
@@ -92,7 +93,7 @@ class Change:
     def _take_buyer(self, data: OrderData, named: Customer, replace_details: bool) -> None:
         owner = named if self.is_new else buyers.owner(self.customer, named)
         if owner.external_id != self.customer.external_id:
-            self.detail["customer"] = f"{self.customer.external_id} → {owner.external_id}"
+            self.detail["customer"] = "changed"
         self.customer = owner
         if owner.external_id == named.external_id:
             self.customer_changed = buyers.take_details(owner, data.customer, replace=replace_details)
@@ -168,13 +169,6 @@ class Change:
             self.detail[f"parcel {row.tracking_number}"] = f"{status} {row.estimated_delivery or ''}".strip()
             if not any(row is other for other in self.changed_parcels):
                 self.changed_parcels.append(row)
-
-    def _following_parcels(self, status: str) -> str:
-        """The same rule as for a carrier's news."""
-        statuses = {parcel.status for parcel in self.parcels}
-        if status not in ("paid", "shipped") or statuses <= {"pending"}:
-            return status
-        return "delivered" if statuses == {"delivered"} else "shipped"
 
     def _set(self, name: str, value: Any) -> None:
         if (old := getattr(self.order, name)) != value:

@@ -30,7 +30,7 @@ def count_frame(who: str, *, is_message: bool) -> None:
 
 
 def open_socket(who: str) -> None:
-    if sockets[who] >= settings.SOCKETS_PER_CUSTOMER:
+    if 0 < settings.SOCKETS_PER_CUSTOMER <= sockets[who]:
         raise FrameError("too_many_sockets", _("This chat is open in too many windows. Please close some."))
     sockets[who] += 1
 

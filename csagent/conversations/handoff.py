@@ -4,6 +4,7 @@ import uuid
 from datetime import timedelta
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -24,6 +25,11 @@ class DeskError(Exception):
     def __init__(self, message: StrOrPromise) -> None:
         super().__init__()
         self.message = message
+
+
+def at_desk() -> QuerySet[Conversation]:
+    """Queued or claimed. Worded as the partial index is, so that it is used."""
+    return Conversation.objects.exclude(desk=Desk.AGENT)
 
 
 def ask(book: Journal, cause: str, summary: str = "", orders: list[str] | None = None) -> str:
@@ -99,7 +105,7 @@ def hand_back(conversation_id: uuid.UUID, user: User) -> None:
 
 
 def hand_back_forgotten() -> None:
-    answered = Conversation.objects.exclude(desk=Desk.AGENT).filter(desk=Desk.CLAIMED, unanswered_since=None)
+    answered = at_desk().filter(desk=Desk.CLAIMED, unanswered_since=None)
     quiet = answered.filter(updated_at__lt=timezone.now() - FORGOTTEN)
     for conversation_id in quiet.values_list("pk", flat=True):
         with journal(conversation_id) as book, translation.override(book.conversation.language):
@@ -115,9 +121,7 @@ def _finish(book: Journal, cause: str) -> None:
 
 def requeue_unanswered() -> None:
     """A claim that is left unanswered goes back to its old place in the queue."""
-    late = Conversation.objects.exclude(desk=Desk.AGENT).filter(
-        unanswered_since__lt=timezone.now() - PATIENCE
-    )
+    late = at_desk().filter(unanswered_since__lt=timezone.now() - PATIENCE)
     for conversation_id in late.values_list("pk", flat=True):
         with journal(conversation_id) as book, translation.override(book.conversation.language):
             if late.filter(pk=conversation_id).exists():

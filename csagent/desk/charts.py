@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from csagent.desk.models import Digest
 from orders import money
+from orders.days import start_of
 from orders.models import Refund
 
 DAYS = 14
@@ -64,7 +65,7 @@ def _sums_by_day() -> dict[date, Sums]:
         replies=Sum("waits"),
         spent=Sum("tokens"),
     )  # fmt: skip
-    since = timezone.make_aware(datetime.combine(first, time.min))
+    since = start_of(first)
     granted = Refund.objects.filter(created_at__gte=since, currency=settings.CURRENCY)
     days: dict[date, Sums] = {first + timedelta(days=offset): Counter() for offset in range(DAYS)}
     rows: list[Any] = [*talks, *granted.values(day=TruncDate("created_at")).annotate(refunded=Sum("amount"))]

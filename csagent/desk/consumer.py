@@ -28,10 +28,10 @@ from csagent.background import run_db
 from csagent.chat.frames import MAX_MESSAGE_CHARACTERS, Seq
 from csagent.conversations import handoff
 from csagent.conversations.feed import Feed, feeds
+from csagent.conversations.handoff import at_desk
 from csagent.conversations.models import Conversation, Presence
 from csagent.conversations.text import storable
 from csagent.desk.groups import READ, REPLY
-from csagent.desk.home import at_desk
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from csagent.actions import cancellation
 from csagent.actions.models import Action
-from csagent.conversations.models import Conversation
+from csagent.conversations.handoff import at_desk
 from csagent.desk import charts, digests
 from csagent.desk.groups import READ
 from orders import refunds
@@ -23,11 +23,6 @@ class Queue:
     title: str
     rows: QuerySet[Any]
     url: str
-
-
-def at_desk() -> QuerySet[Conversation]:
-    """Queued or claimed. Worded as the partial index is, so that it is used."""
-    return Conversation.objects.exclude(desk=Conversation.Desk.AGENT)
 
 
 def queues() -> list[Queue]:

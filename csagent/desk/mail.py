@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from csagent.actions.models import Action
+from csagent.conversations.handoff import at_desk
 from csagent.conversations.models import Conversation
 from csagent.desk.groups import REPLY
 
@@ -31,7 +32,7 @@ APPROVAL = gettext_noop("A request is waiting for approval")
 
 def send_due() -> None:
     now = timezone.now()
-    queued = Conversation.objects.exclude(desk="agent").filter(desk="queued", staff_are_told=False)
+    queued = at_desk().filter(desk="queued", staff_are_told=False)
     for conversation in queued.filter(updated_at__gt=now - TOO_OLD)[:BATCH]:
         _tell_staff(queued, conversation, REPLY, _both(HANDOFF), conversation.summary)
     waiting = Action.objects.filter(state=Action.State.AWAITING_STAFF, staff_are_told=False)

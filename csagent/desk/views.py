@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from csagent.conversations.handoff import at_desk
 from csagent.desk.groups import READ
-from csagent.desk.home import at_desk
 
 SHOWN = 200
 

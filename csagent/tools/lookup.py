@@ -1,4 +1,4 @@
-from datetime import date, datetime, time, timedelta
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from django.db.models import Exists, OuterRef, prefetch_related_objects
@@ -12,6 +12,7 @@ from csagent.actions.wording import MONEY, describe, sentences
 from csagent.agent import Context, tool
 from csagent.tools.arguments import Day, Text, own_order, own_orders
 from orders import money
+from orders.days import start_of
 from orders.models import Order, OrderItem
 
 Status = Literal["unpaid", "paid", "shipped", "delivered", "cancelled", "refunded"]
@@ -44,9 +45,9 @@ def query_order(
     else:
         found = own_orders(context)
         if placed_from:
-            found = found.filter(placed_at__gte=_start_of(placed_from))
+            found = found.filter(placed_at__gte=start_of(placed_from))
         if placed_to:
-            found = found.filter(placed_at__lt=_start_of(placed_to + timedelta(days=1)))
+            found = found.filter(placed_at__lt=start_of(placed_to + timedelta(days=1)))
         if status:
             found = found.filter(status=status)
         if product.strip():
@@ -68,10 +69,6 @@ def query_order(
             status_text(orders[0]), *_notes(orders[0]), *map(describe, actions)
         )
     return {"orders": summaries, "more": more}
-
-
-def _start_of(day: date) -> datetime:
-    return timezone.make_aware(datetime.combine(day, time.min))
 
 
 def _summary(order: Order, items: list[OrderItem], actions: list[Action]) -> dict[str, Any]:

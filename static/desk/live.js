@@ -106,5 +106,5 @@ if (byId("duty")) {
 }
 window.addEventListener("storage", ({ key }) => key === "csagent.away" && greet());
 
-if (byId("reply")) byId("transcript").scrollTop = byId("transcript").scrollHeight;
+if (byId("takeover")?.dataset.version.startsWith("agent") === false) byId("transcript").scrollTop = byId("transcript").scrollHeight;
 connect();

@@ -24,6 +24,8 @@ COLOURS = {
     "warning": ["awaiting_staff", "owed", "unknown", "waiting", "unpaid", "exception", "open"],
     "danger": ["failed", "refused"],
     "info": ["running", "watching", "pending", "proposed", "shipped", "in_transit", "out_for_delivery"],
+    # Unfold shows a state that is not listed by its code, untranslated.
+    "": ["declined", "expired", "withdrawn", "returning", "returned", "unchanged"],
 }
 STATE_LABELS = {state: colour for colour, states in COLOURS.items() for state in states}
 

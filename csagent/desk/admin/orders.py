@@ -1,4 +1,5 @@
 import uuid
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -14,7 +15,7 @@ from csagent.actions.models import Action
 from csagent.desk.admin.base import STATE_LABELS, Command, ReadOnlyAdmin, ReadOnlyInline, link
 from csagent.desk.admin.requests import NoteForm, require_not_refused
 from logistics.models import Shipment
-from orders import money
+from orders import money, refunds
 from orders.models import AuditEntry, Customer, Order, OrderItem, Refund
 from orders.numbers import order_key
 
@@ -82,6 +83,15 @@ class RefundForm(CancelForm):
     field_order = ["amount"]
 
 
+class ElsewhereForm(forms.Form):
+    amount = forms.DecimalField(label=_("Amount"), max_digits=14, decimal_places=3)
+
+
+def record_elsewhere(order: Order, actor: str, amount: Decimal) -> str:
+    refunds.record_elsewhere(order.pk, amount, actor)
+    return gettext("The answer is recorded.")
+
+
 def cancel(order: Order, actor: str, **values: Any) -> str:
     require_not_refused(staff.cancel(order, actor, **values))
     return gettext("The cancellation has started.")
@@ -102,7 +112,7 @@ class OrderAdmin(ReadOnlyAdmin):
     search_help_text = _("Order number, or a customer's id, name or email")
     fields = [
         ("number", "status", "buyer"),
-        ("amount", "refunded", "refunded_elsewhere", "placed_at"),
+        ("amount", "refunded", "elsewhere", "placed_at"),
         ("gateway", "payment_reference", "loaded_at"),
     ]
     inlines = [Items, Shipments, Refunds, Requests, Audit]
@@ -124,6 +134,15 @@ class OrderAdmin(ReadOnlyAdmin):
             refund,
             lambda order: order.balance > 0,
             lambda order: {"amount": money.rounded(order.balance, order.currency)},
+        ),
+        Command(
+            "elsewhere",
+            _("Record the shop's own refunds"),
+            "orders.change_order",
+            ElsewhereForm,
+            record_elsewhere,
+            lambda order: order.refunds_may_overlap,
+            help=_("All that the shop has refunded on this order, without the refunds granted here."),
         ),
     ]
 
@@ -148,6 +167,10 @@ class OrderAdmin(ReadOnlyAdmin):
     @display(description=_("refunds granted"))
     def refunded(self, order: Order) -> str:
         return money.display(order.granted, order.currency)
+
+    @display(description=_("refunded elsewhere"))
+    def elsewhere(self, order: Order) -> str:
+        return money.display(order.refunded_elsewhere, order.currency)
 
     @display(description=_("customer"))
     def buyer(self, order: Order) -> str:

@@ -48,7 +48,8 @@ def _entry(request: HttpRequest, order: Order) -> dict[str, Any]:
         # The page keeps a panel, and whatever is typed in it, until this changes.
         "version": [
             order.status,
-            order.granted,
+            order.balance,
+            order.refunds_may_overlap,
             *(p.status for p, _ in parcels),
             *(a.pk for a, _ in requests),
         ],
