@@ -3,49 +3,65 @@
 import asyncio
 import json
 import statistics
-from itertools import pairwise
+from contextlib import contextmanager
+from itertools import islice, pairwise
 
-from benchmarks.rig import Shopper, conversations, rig
+from benchmarks.rig import Shopper, conversations, rig, spread
 
-TURNS = 60
+ROUNDS, TURNS = 5, 20
 CONVERSATIONS = """
 from benchmarks.desk import add_conversations
 add_conversations({count})
 """
 
 
-def turn_ms(shop):
-    seconds = asyncio.run(conversations(shop.web.url, shop.orders(TURNS), at_once=1))
-    return statistics.median(seconds) * 1000
+def compare(what, small, large):
+    """Each is a function that times some turns. They alternate, so that both meet the same noise."""
+    small(), large()
+    rounds = [[statistics.median(side()) * 1000 for side in (small, large)] for _ in range(ROUNDS)]
+    before, after = zip(*rounds, strict=True)
+    change = statistics.median(after) / statistics.median(before) - 1
+    print(f"{what}: {spread(before)}, then {spread(after)}: {change:+.0%}")
 
 
-async def turn_ms_after(shop, messages):
-    """In one conversation that already has this many messages."""
-    orders = shop.orders(messages // 2 + TURNS, each=messages // 2 + TURNS)
-    shopper = await Shopper().open(shop.web.url, orders[0][0])
-    seconds = [(await shopper.turn(number))[1] for _, number in orders]
-    await shopper.socket.close()
-    return statistics.median(seconds[-TURNS:]) * 1000
+@contextmanager
+def shop_with(orders, transcripts):
+    with rig() as shop:
+        shop.start()
+        shop.deployment.python(CONVERSATIONS.format(count=transcripts))
+        late = iter(shop.orders(orders))
+        yield lambda: asyncio.run(conversations(shop.web.url, islice(late, TURNS), at_once=1))
 
 
-def report(what, small, large):
-    print(f"{what}: {small:.0f} ms, then {large:.0f} ms ({large / small - 1:+.0%})")
+def conversations_of(shop, messages):
+    """Turns in conversations that already have this many messages, or up to a tenth more."""
+
+    async def talk(customer, conversation, numbers):
+        shopper = await Shopper().open(shop.web.url, customer, conversation)
+        async with shopper.socket:
+            return shopper.conversation, [(await shopper.turn(number))[1] for number in numbers]
+
+    filler, timed = messages // 2, max(messages // 20, 1)
+    count = -(-(ROUNDS + 1) * TURNS // timed)
+    orders, ready = iter(shop.orders(count * (filler + timed), each=filler + timed)), []
+    for _ in range(count):
+        customers, numbers = zip(*islice(orders, filler + timed), strict=True)
+        conversation = asyncio.run(talk(customers[0], None, numbers[:filler]))[0]
+        ready += [(customers[0], conversation, [number]) for number in numbers[filler:]]
+    return lambda: [asyncio.run(talk(*ready.pop(0)))[1][0] for _ in range(TURNS)]
 
 
 def growth():
+    with shop_with(10_000, 10_000) as small:
+        with shop_with(100_000, 10_000) as large:
+            compare("10,000 orders, then 100,000", small, large)
+        with shop_with(10_000, 100_000) as large:
+            compare("10,000 conversations, then 100,000", small, large)
     with rig() as shop:
         shop.start()
-        shop.orders(10_000)
-        shop.deployment.python(CONVERSATIONS.format(count=10_000))
-        turn_ms(shop)
-        small = turn_ms(shop)
-        shop.orders(90_000)
-        report("10,000 orders, then 100,000", small, large := turn_ms(shop))
-        shop.deployment.python(CONVERSATIONS.format(count=90_000))
-        report("10,000 conversations, then 100,000", large, turn_ms(shop))
-        lengths = [asyncio.run(turn_ms_after(shop, messages)) for messages in (100, 1000)]
-        report("100 messages in the conversation, then 1,000", *lengths)
-        report("A new conversation, then one of 1,000 messages", turn_ms(shop), lengths[1])
+        for few in (10, 100):
+            sides = (conversations_of(shop, messages) for messages in (few, 10 * few))
+            compare(f"{few} messages in the conversation, then {10 * few}", *sides)
 
 
 def shared_start(first, second):

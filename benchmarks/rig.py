@@ -131,7 +131,8 @@ class Shopper:
         )
         hello = {"type": "hello", "token": token(customer), "conversation": conversation, "after": 2**30}
         await self.socket.send(json.dumps(hello))
-        self.seq = json.loads(await self.socket.recv())["last_seq"]
+        ready = json.loads(await self.socket.recv())
+        self.conversation, self.seq = ready["conversation"], ready["last_seq"]
         return self
 
     async def turn(self, order):

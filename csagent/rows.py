@@ -4,12 +4,13 @@ The ORM builds each statement anew, which was half of a turn's CPU. These build 
 signals and call no `save` method. Everywhere else, use the ORM.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=Model)
 
@@ -31,7 +32,7 @@ def find(model: type[M], *, lock: bool = False, limit: int = 0, **where: Any) ->
     for row in found:
         for index, convert, column in converters:
             row[index] = convert(row[index], column, db)
-    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in found]
+    return [_instance(model, zip(names, row, strict=True)) for row in found]
 
 
 def get(model: type[M], *, lock: bool = False, **where: Any) -> M:
@@ -92,6 +93,14 @@ def release_connection() -> None:
     db = connections[DEFAULT_DB_ALIAS]
     if db.vendor == "postgresql" and not db.in_atomic_block:
         db.close()
+
+
+def _instance(model: type[M], values: Iterable[tuple[str, Any]]) -> M:
+    """As `from_db` gives it, without the constructor's work for each field."""
+    row = model.__new__(model)
+    row.__dict__.update(values, _state=ModelState())
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
 
 
 def _where(model: type[Model], where: dict[str, Any], db: Any) -> tuple[str, list[Any]]:

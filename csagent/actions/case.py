@@ -24,6 +24,7 @@ from orders.services import audit, lock_order
 State = Action.State
 
 LIVE = (State.PROPOSED, State.RUNNING)
+OPEN = (*LIVE, State.WATCHING, State.AWAITING_STAFF)
 CARD_LIFETIME = timedelta(minutes=30)
 DUE_IN: dict[str, timedelta] = {
     State.PROPOSED: CARD_LIFETIME,
@@ -39,13 +40,20 @@ class Case:
         self.order = order
         self._stack = stack
         self._books: dict[UUID, Journal] = {}
+        self._moved: dict[UUID, Action] = {}
 
     @cached_property
     def parcels(self) -> list[Shipment]:
         return rows.find(Shipment, order=self.order.pk)
 
     def actions(self, *states: str) -> list[Action]:
-        return rows.find(Action, order=self.order.pk, state__in=states)
+        """Among the open ones, which are read once: only `move` changes a state, and under our locks."""
+        known = self._open | self._moved
+        return [action for action in known.values() if action.state in states]
+
+    @cached_property
+    def _open(self) -> dict[UUID, Action]:
+        return {action.pk: action for action in rows.find(Action, order=self.order.pk, state__in=OPEN)}
 
     def book(self, conversation_id: UUID) -> Journal:
         if conversation_id not in self._books:
@@ -59,7 +67,7 @@ class Case:
     def move(self, action: Action, state: str, actor: str, why: Refusal | None = None) -> None:
         """The one place where an action's state changes."""
         unanswered_card = action.state == State.PROPOSED and state == State.EXPIRED
-        action.state = state
+        action.state, self._moved[action.pk] = state, action
         action.code, action.explanation = (why.code, why.message) if why else ("", "")
         action.due_at = timezone.now() + DUE_IN[state] if state in DUE_IN else None
         if state not in (State.RUNNING, State.DONE):

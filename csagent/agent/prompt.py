@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from django.conf import settings
 from django.utils import timezone
+from pydantic_core import to_json
 
 from csagent.agent.models import Preamble
 from csagent.llm.types import Message, Prompt
@@ -40,7 +41,7 @@ def system_message(language: str) -> Message:
 
 def keep(prompt: Prompt) -> str:
     """The key under which the prompt's system message and tools are stored."""
-    return _keep(prompt.messages[0]["content"], json.dumps(prompt.tools))
+    return _keep(prompt.messages[0]["content"], to_json(prompt.tools).decode())
 
 
 @lru_cache(maxsize=16)

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from csagent.actions.case import OPEN
 from csagent.actions.models import Action
 from csagent.conversations.models import Conversation
 from logistics.models import Shipment, Waybill
@@ -18,7 +19,6 @@ from orders.models import AuditEntry, Customer, Order, Refund, ShopPolicy
 from orders.services import audit
 
 BATCH = 200
-OPEN = ["proposed", "watching", "awaiting_staff", "running"]
 
 
 def apply_retention() -> None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import httpx2
 import openai
 from django.conf import settings
+from pydantic_core import to_json
 
 from csagent.llm import wire
 from csagent.llm.assembly import Assembly
@@ -68,7 +69,7 @@ async def _attempt(assembly: Assembly, on_text: OnText) -> Reply:
         # Plain dicts: the SDK's typed chunks cost twice the CPU, and servers stray from the types.
         stream = await sdk.post(
             "/chat/completions",
-            body=assembly.request,
+            content=to_json(assembly.request),
             cast_to=object,
             stream=True,
             stream_cls=openai.AsyncStream[object],
