@@ -174,9 +174,7 @@ class Import:
             )
 
     def _write(self) -> None:
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [ONE_IMPORT_AT_A_TIME])
+        _on_postgresql(f"SELECT pg_advisory_xact_lock({ONE_IMPORT_AT_A_TIME})")
         for ids in batches(self._spool.customers()):
             buyers.lock(ids)
         done = 0
@@ -190,6 +188,8 @@ class Import:
                 transaction.set_rollback(True)
                 return
             loader.write(changes, "import")
+            # A plan that was made while the tables were small would scan them whole for every later batch.
+            _on_postgresql("DISCARD PLANS")
             done += len(batch)
             self._progress(done / (self.report.new + self.report.updated))
 
@@ -206,3 +206,9 @@ class Import:
 
     def _note(self, *problems: Problem) -> None:
         self.report.problems += problems[: MAX_PROBLEMS - len(self.report.problems)]
+
+
+def _on_postgresql(sql: str) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(sql)
