@@ -28,8 +28,8 @@ def compare(what, small, large):
 def shop_with(orders, transcripts):
     with rig() as shop:
         shop.start()
-        shop.deployment.python(CONVERSATIONS.format(count=transcripts))
         late = iter(shop.orders(orders))
+        shop.deployment.python(CONVERSATIONS.format(count=transcripts))
         yield lambda: asyncio.run(conversations(shop.web.url, islice(late, TURNS), at_once=1))
 
 
