@@ -258,6 +258,18 @@ def test_what_happens_between_the_check_and_the_save_is_respected():
     assert not Order.objects.filter(key__startswith=new).exists()
 
 
+def test_a_large_file_gives_each_order_its_own_customer_and_items():
+    start = unique()
+    expected = {f"{start}N{n}": (f"{start}-buyer{n * 7 % 130}", f"Lamp\t\\N {n}") for n in range(620)}
+    file = table(*(row(key, customer_id=buyer, item=item) for key, (buyer, item) in expected.items()))
+    assert load(file).new == len(expected)
+    stored = Order.objects.filter(key__startswith=start)
+    found = stored.values_list("key", "customer__external_id", "items__name")
+    assert {key: (buyer, item) for key, buyer, item in found} == expected
+    assert AuditEntry.objects.filter(order__in=stored).count() == len(expected)
+    assert load(file).unchanged == len(expected)
+
+
 @pytest.mark.services
 def test_an_import_does_not_wait_for_an_order_that_it_leaves_unchanged():
     busy, new = unique(), unique()

@@ -14,7 +14,7 @@ from csagent.actions.models import Action
 from csagent.api import buyers
 from csagent.api.change import Change
 from csagent.api.schema import Incoming
-from csagent.rows import insert_many
+from csagent.rows import find, insert_many
 from logistics.models import Shipment
 from logistics.signals import tracking_changed
 from orders.errors import Refusal
@@ -87,7 +87,7 @@ def plan(batch: Sequence[Incoming], actor: Actor, now: datetime, *, lock: bool) 
     stored = {order.key: order for order in rows.filter(key__in=keys)}
     ids = [order.pk for order in stored.values()]
     items, parcels = defaultdict(list), defaultdict(list)
-    for item in OrderItem.objects.filter(order__in=ids):
+    for item in find(OrderItem, order__in=ids):
         items[item.order_id].append(item)
     for parcel in Shipment.objects.filter(order__in=ids).order_by("order", "pk"):
         parcels[parcel.order_id].append(parcel)
@@ -120,10 +120,14 @@ def plan(batch: Sequence[Incoming], actor: Actor, now: datetime, *, lock: bool) 
 
 def write(changes: Sequence[Change], actor: Actor) -> None:
     touched = [c.customer for c in changes if c.customer_changed or c.customer.pk is None]
-    _save(Customer, {customer.external_id: customer for customer in touched}.values(), buyers.DETAILS)
+    customers = {customer.external_id: customer for customer in touched}.values()
+    _update(Customer, customers, buyers.DETAILS)
+    _create(Customer, customers, "external_id")
     for change in changes:
         change.order.customer_id = change.customer.pk
-    _save(Order, [change.order for change in changes], ORDER_FIELDS)
+    orders = [change.order for change in changes]
+    _update(Order, orders, ORDER_FIELDS)
+    _create(Order, orders, "key")
 
     for change in changes:
         if change.has_requests and "customer" in change.detail:
@@ -139,7 +143,7 @@ def write(changes: Sequence[Change], actor: Actor) -> None:
             parcel.order_id = change.order.pk
     insert_many(OrderItem, [item for change in relisted for item in change.items])
     parcels = {id(p): p for change in changes for p in change.changed_parcels + change.confirmed_parcels}
-    _save(Shipment, [parcel for parcel in parcels.values() if parcel.pk], PARCEL_FIELDS)
+    _update(Shipment, parcels.values(), PARCEL_FIELDS)
     insert_many(Shipment, [parcel for parcel in parcels.values() if parcel.pk is None])
 
     insert_many(AuditEntry, [_entry(change, actor) for change in changes if change.alters_anything])
@@ -150,10 +154,17 @@ def write(changes: Sequence[Change], actor: Actor) -> None:
             transaction.on_commit(tell)
 
 
-def _save(model: type[Model], rows: Iterable[Model], fields: Sequence[str]) -> None:
-    rows = list(rows)
-    new, old = [row for row in rows if row.pk is None], [row for row in rows if row.pk is not None]
-    model._default_manager.bulk_create(new)
+def _create(model: type[Model], rows: Iterable[Model], unique: str) -> None:
+    """Insert the rows that are new. COPY returns no keys, so they are read back by a unique field."""
+    new = {getattr(row, unique): row for row in rows if row.pk is None}
+    insert_many(model, list(new.values()))
+    copied = [value for value, row in new.items() if row.pk is None]
+    for value, pk in model._default_manager.filter(**{f"{unique}__in": copied}).values_list(unique, "pk"):
+        new[value].pk = pk
+
+
+def _update(model: type[Model], rows: Iterable[Model], fields: Sequence[str]) -> None:
+    old = [row for row in rows if row.pk is not None]
     # An upsert, because bulk_update builds a CASE for every value and is many times slower.
     model._default_manager.bulk_create(old, update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
