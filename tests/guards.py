@@ -131,7 +131,7 @@ GUARDS = {
     ),
     "the customer's cap": (
         f"{ACTIONS}/policy.py",
-        "sum(earlier.amount for earlier in own) + ",
+        'sum(own.values_list("amount", flat=True)) + ',
         "",
         "test_refunds.py -k splitting",
     ),

@@ -54,8 +54,8 @@ def _for_caps(action: Action, policy: ShopPolicy) -> str:
     if not action.amount:
         return ""
     midnight = start_of(timezone.localdate())
-    own = rows.find(Action, customer=action.customer_id, automatic_at__gte=midnight)
-    if sum(earlier.amount for earlier in own) + action.amount > policy.customer_daily_cap:
+    own = Action.objects.filter(customer=action.customer_id, automatic_at__gte=midnight).order_by()
+    if sum(own.values_list("amount", flat=True)) + action.amount > policy.customer_daily_cap:
         return Reason.CUSTOMER_CAP
     return Reason.SHOP_CAP if policy.spent_today + action.amount > policy.shop_daily_cap else ""
 
