@@ -8,6 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from csagent import rows
+from csagent.actions.case import OPEN
 from csagent.conversations.models import Conversation, Event
 from csagent.desk import claims
 from csagent.desk.models import Digest
@@ -84,9 +85,7 @@ def _outcome(so_far: str, tool: str, state: str) -> str:
         return DONE[tool]
     if so_far in DONE.values():
         return so_far
-    return (
-        Outcome.OPEN if state in ("proposed", "watching", "awaiting_staff", "running") else Outcome.UNCHANGED
-    )
+    return Outcome.OPEN if state in OPEN else Outcome.UNCHANGED
 
 
 def _time_wait(digest: Digest, event: Event) -> None:
